@@ -1,0 +1,1 @@
+"""The model: features, lessons, the feedback policy, corpora and evaluation. No Kafka."""

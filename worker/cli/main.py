@@ -1,0 +1,21 @@
+"""The `spamweir` program: its commands, and errors as one line."""
+
+import sys
+
+import typer
+
+from trainer.errors import UserError
+
+app = typer.Typer(
+    help="A spam filter that runs beside Kafka and keeps learning from users' reports.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        sys.exit(f"spamweir: {error}")
