@@ -1,0 +1,31 @@
+"""From a score to a verdict."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trainer.errors import UserError
+
+VERDICTS = ("ham", "unsure", "spam")
+NO_OPINION = 0.5
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """A score below `ham` is ham, one above `spam` is spam, and the rest are unsure."""
+
+    ham: float = 0.4
+    spam: float = 0.8
+
+    def __post_init__(self) -> None:
+        # A model that knows nothing gives NO_OPINION, which must come out unsure.
+        if not 0 <= self.ham <= NO_OPINION:
+            raise UserError(f"The ham threshold must be from 0 to {NO_OPINION}, not {self.ham}.")
+        if not NO_OPINION <= self.spam <= 1:
+            raise UserError(f"The spam threshold must be from {NO_OPINION} to 1, not {self.spam}.")
+
+    def verdicts(self, scores: ArrayLike) -> NDArray[np.uint8]:
+        """The index in `VERDICTS` of each score's verdict."""
+        values = np.asarray(scores)
+        return (values >= self.ham).astype(np.uint8) + (values > self.spam)
