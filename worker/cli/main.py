@@ -5,6 +5,7 @@ import sys
 import typer
 
 from trainer.errors import UserError
+from worker.cli.broker import broker
 
 app = typer.Typer(
     help="A spam filter that runs beside Kafka and keeps learning from users' reports.",
@@ -12,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(broker)
 
 
 def main() -> None:
