@@ -1,0 +1,31 @@
+"""A report is someone's word on one message."""
+
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+
+Label = Literal["spam", "ham"]
+Outcome = Literal["learned", "duplicate", "limited", "retracted", "invalid"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+
+class Report(msgspec.Struct, frozen=True, gc=False):
+    """`time` is in milliseconds. Users with no `reporter` count as one unknown user.
+
+    `seed` marks the operator's report as a row of a training file. Such a row is one example
+    among many, while the operator's other reports are corrections, which the model must obey.
+    """
+
+    text: str
+    label: Literal["spam", "ham", "retract"]
+    reporter: str | None = None
+    time: int = 0
+    operator: bool = False
+    seed: bool = False
+
+
+class Receipt(NamedTuple):
+    """What became of a report, and whether it was news that the model had the opposite view."""
+
+    outcome: Outcome
+    contradicted: bool = False
