@@ -14,6 +14,7 @@ MAX_FIELD_BYTES = 4096
 
 _FIELD_START = re.compile(rb"[!-9;-~]++[ \t]*+:|From ")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
+_STRAY_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++[ \t]*+:)")
 _FIELD = re.compile(
     rb"\n(subject|message-id|content-(?:type|transfer-encoding|disposition))[ \t]*+:"
     rb"(.*+(?:\n[ \t].*+)*+)",
@@ -42,11 +43,15 @@ class Headers:
             return cls({}, start)
         blank = _BLANK_LINE.search(raw, start, end)
         headers_end, body_start = blank.span() if blank else (end, end)
+        # The blank line may be missing. A stray line starts the body, unless a field follows it.
+        stray = _STRAY_LINE.search(raw, start, headers_end)
+        if stray and not _FIELD.search(raw, stray.end(), headers_end):
+            headers_end, body_start = stray.span()
         fields: dict[bytes, bytes] = {}
         for name, value in _FIELD.findall(b"\n" + raw[start:headers_end]):
             fields.setdefault(name.lower(), b"".join(value[:MAX_FIELD_BYTES].splitlines()).strip())
-        # With no blank line and no field that we know, this is text with a colon in it.
-        return cls(fields, body_start if blank or fields else start)
+        # With no field that we know and no blank line after them, this is text with a colon in it.
+        return cls(fields, body_start if fields or (blank and not stray) else start)
 
     @property
     def subject(self) -> str:

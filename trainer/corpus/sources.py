@@ -1,0 +1,66 @@
+"""Which reader a path needs, judged by its content before its name."""
+
+import csv
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from trainer.corpus.delimited import read_delimited, read_lines
+from trainer.corpus.folders import is_mail, read_folder, read_mailbox
+from trainer.corpus.records import read_records
+from trainer.corpus.table import Reading, Table, TextFile
+from trainer.corpus.workbook import read_workbook
+from trainer.errors import UserError
+from trainer.mail import mail_text
+
+STANDARD_INPUT = Path("-")
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", *_JSON_SUFFIXES)
+_JSON_START = re.compile(r'\s*+\[?\s*+\{\s*+["}]')
+_PEEK_CHARACTERS = 4096
+
+
+def read_tables(path: Path, reading: Reading) -> list[Table]:
+    name = "standard input" if path == STANDARD_INPUT else str(path)
+    try:
+        if path.is_dir():
+            return [read_folder(path, reading)]
+        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
+        return _read_file(name, data, path.suffix.lower(), reading)
+    except OSError as error:
+        raise UserError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
+    except (UnicodeError, csv.Error) as error:
+        raise UserError(f"{name} is damaged: {error}.") from None
+
+
+def _read_file(name: str, data: bytes, suffix: str, reading: Reading) -> list[Table]:
+    if not data or data.isspace():
+        reading.note(f"{name} is empty")
+        return []
+    if reading.format == "email":
+        if suffix in _TABLE_SUFFIXES or data.startswith(b"{"):
+            return list(map(_with_mail_text, _read_cells(name, data, suffix, reading)))
+        return [read_mailbox(name, data, reading)]
+    if not reading.format and suffix not in _TABLE_SUFFIXES and is_mail(name, data):
+        return [read_mailbox(name, data, reading)]
+    return _read_cells(name, data, suffix, reading)
+
+
+def _read_cells(name: str, data: bytes, suffix: str, reading: Reading) -> list[Table]:
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        return read_workbook(name, data, reading)
+    file = TextFile.detect(name, data)
+    if reading.format == "text":
+        return [read_lines(file, reading)]
+    opening = file.lines().read(_PEEK_CHARACTERS)
+    if reading.format == "json" or suffix in _JSON_SUFFIXES or _JSON_START.match(opening):
+        return [read_records(file, opening.lstrip().startswith("["), reading)]
+    return [read_delimited(file, reading)]
+
+
+def _with_mail_text(table: Table) -> Table:
+    texts = [mail_text(text.encode(errors="replace")) for text in table.texts]
+    return replace(table, texts=texts)

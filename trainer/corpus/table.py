@@ -1,0 +1,69 @@
+"""What every reader is given, and what it returns."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from trainer.decoding import detect_encoding
+from trainer.errors import UserError
+
+SAMPLE_ROWS = 500
+_LONGEST_QUOTE = 40
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. What is left at None is found from the file itself.
+
+    A column is given by its name, or by its number from 1.
+    """
+
+    text_column: str | None = None
+    label_column: str | None = None
+    spam_labels: tuple[str, ...] = ()
+    format: Literal["json", "text", "email"] | None = None
+    labelled: bool = True
+    note: Callable[[str], object] = lambda _: None
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns that matter. `place` turns an index into words that find the row in the file."""
+
+    name: str
+    texts: list[str]
+    labels: list[str]
+    ids: list[object]
+    place: Callable[[int], str]
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file kept as bytes: as one string, a single emoji would make it four times the size."""
+
+    name: str
+    data: bytes
+    encoding: str
+
+    @classmethod
+    def detect(cls, name: str, data: bytes) -> "TextFile":
+        encoding = detect_encoding(data)
+        if encoding is None:
+            raise UserError(f"{name} is not text, a workbook or mail. Unpack or export it first.")
+        return cls(name, data, encoding)
+
+    def lines(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self.data), self.encoding)
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a spreadsheet shows it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def quoted(value: str) -> str:
+    """A cell's value, short and escaped, for a note or an error."""
+    return repr(value if len(value) <= _LONGEST_QUOTE else value[:_LONGEST_QUOTE] + "...")
