@@ -6,6 +6,7 @@ import typer
 
 from trainer.errors import UserError
 from worker.cli.broker import broker
+from worker.cli.demo import demo
 
 app = typer.Typer(
     help="A spam filter that runs beside Kafka and keeps learning from users' reports.",
@@ -13,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo)
 app.command()(broker)
 
 

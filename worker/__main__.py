@@ -1,0 +1,5 @@
+"""`python -m worker` is the `spamweir` program."""
+
+from worker.cli.main import main
+
+main()

@@ -1,0 +1,58 @@
+"""Runs the demo from start to summary."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+
+from trainer.corpus import read_corpus
+from worker.demo import view
+from worker.demo.stack import Stack, running_stack
+from worker.demo.tally import Tally
+from worker.demo.traffic import SAMPLE, Traffic
+from worker.demo.users import Users
+
+FRAME_SECONDS = 0.25
+PROGRESS_SECONDS = 3
+
+
+def show(corpus_file: Path | None, once: bool, console: Console) -> None:
+    """Plays until Ctrl-C or, with `once` or no terminal, for one pass. Then prints a summary."""
+    corpus = read_corpus([corpus_file or SAMPLE])
+    source = corpus_file.name if corpus_file else "the model-written sample (not a measurement)"
+    traffic = Traffic(corpus.texts, corpus.is_spam.tolist())
+    endless = console.is_interactive and not once
+    tally = Tally()
+    with (
+        suppress(KeyboardInterrupt),
+        running_stack(console.print) as stack,
+        closing(Users(stack, tally)) as users,
+    ):
+        steps = users.play(islice(traffic, None if endless else traffic.pass_size), traffic.rate)
+        if console.is_interactive:
+            _draw(steps, tally, stack, source, console)
+        else:
+            console.print(view.addresses(stack), soft_wrap=True)
+            for _ in _every(PROGRESS_SECONDS, steps):
+                console.print(view.progress(tally), soft_wrap=True)
+    if tally.verdicts:
+        console.print(view.summary(tally, source))
+
+
+def _draw(steps: Iterator[None], tally: Tally, stack: Stack, source: str, console: Console) -> None:
+    with Live(console=console, auto_refresh=False, screen=True) as live:
+        for _ in _every(FRAME_SECONDS, steps):
+            live.update(view.live_view(tally, stack, source, console.height), refresh=True)
+
+
+def _every(seconds: float, steps: Iterator[None]) -> Iterator[None]:
+    """Takes all the steps, and yields after one of them every so many seconds."""
+    last = time.monotonic()
+    for _ in steps:
+        if time.monotonic() - last >= seconds:
+            last = time.monotonic()
+            yield
