@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CORPORA ?= ../shared/corpora
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 install: .venv/installed
 
@@ -21,3 +22,8 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benchmarks.stacks --corpora $(CORPORA)
+	$(BIN)/python -m benchmarks.paths --corpora $(CORPORA)

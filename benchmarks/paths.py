@@ -1,0 +1,176 @@
+"""spamweir alone, on each of its paths through Kafka."""
+
+import math
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from urllib.request import urlopen
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks.rig import report
+from benchmarks.rig.cluster import Cluster, local_cluster
+from benchmarks.rig.contestants import SPAMWEIR, Running, Spamweir, feedback_topic
+from benchmarks.rig.inputs import Backlog, encode, nested, raw_mail, spliced, tenth_unreadable
+from benchmarks.rig.measures import Drained, drain
+
+SMS = Backlog(size=600_000)
+HUGE = Backlog(size=10_000_000, codec="lz4")
+HEADERS = (("traceparent", b"00-" + b"4bf92f35" * 4), ("source", b"gateway-7"))
+FORWARDING = tuple(f"--{verdict}-topic={{sink}}.{verdict}" for verdict in ("ham", "unsure", "spam"))
+FIELDS = ("--text-field=content.title", "--text-field=content.body")
+REPORTERS = 5000
+FLOOD = 20_000
+FULL_MODEL = 100_000
+IDLE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    backlog: Backlog = SMS
+    worker: Spamweir = field(default_factory=Spamweir)
+    seconds: float = math.inf
+    reports_a_second: int = 0
+
+
+DRAINS = {
+    "plain": Case("SMS"),
+    "at-least-once": Case("At least once", worker=Spamweir(("--guarantee=at-least-once",))),
+    "forwarding": Case("Forwarding by verdict", worker=Spamweir(FORWARDING)),
+    "explain": Case("With `--explain`", worker=Spamweir(("--explain",)), seconds=4),
+    "reports": Case(
+        "Beside 100 reports a second", worker=Spamweir(model="reported"), reports_a_second=100
+    ),
+    **{
+        codec: Case(f"Compressed with {codec}", replace(SMS, codec=codec))
+        for codec in ("gzip", "snappy", "lz4", "zstd")
+    },
+    "nested": Case("Two nested text fields", replace(SMS, shape=nested), Spamweir(FIELDS)),
+    "headers": Case("Two headers", replace(SMS, headers=HEADERS)),
+    "dead-letters": Case("One tenth dead letters", replace(SMS, shape=tenth_unreadable)),
+    "raw-mail": Case(
+        "Raw mail, text and HTML",
+        Backlog("email_en", 20_000, raw_mail),
+        Spamweir(("--format=email",)),
+    ),
+    "huge": Case("A backlog of {size:,}, one replica", HUGE),
+    "replicas": Case("A backlog of {size:,}, two replicas", HUGE, Spamweir(replicas=2), seconds=8),
+}
+
+
+def run_case(cluster: Cluster, case: Case, scale: float) -> Drained:
+    producer = cluster.producer({})
+    reports = _reports(cluster)
+    due = 0.0
+
+    def send_reports(running: Running) -> None:
+        nonlocal due
+        due = due or time.monotonic()
+        while case.reports_a_second and due <= time.monotonic():
+            producer.produce(feedback_topic(running.group), next(reports))
+            due += 1 / case.reports_a_second
+
+    result = drain(cluster, case.worker, case.backlog, case.seconds * scale, send_reports)
+    producer.flush()
+    return result
+
+
+def flood(cluster: Cluster, scale: float) -> float:
+    """Reports taken in a second, when many arrive at once."""
+    size = int(FLOOD * scale)
+    with _idle_worker(cluster, cluster.corpus("sms_en"), f"flooded{time.time_ns()}") as running:
+        producer = cluster.producer({})
+        reports = list(islice(_reports(cluster), size))
+        before, start = _reports_taken(running), time.monotonic()
+        for value in reports:
+            producer.produce(feedback_topic(running.group), value)
+        producer.flush()
+        running.wait_until(lambda: _reports_taken(running) - before >= size)
+        return size / (time.monotonic() - start)
+
+
+def start_to_ready(cluster: Cluster, scale: float, lessons: int) -> float:
+    corpus = None
+    if lessons:
+        corpus = cluster.scratch / "full.jsonl"
+        rows = islice(spliced(cluster.corpus("sms_en")), int(lessons * scale))
+        corpus.write_bytes(b"\n".join(encode({"text": text, "label": it}) for text, it in rows))
+    # The first start makes the topics and teaches the model.
+    with _idle_worker(cluster, corpus):
+        pass
+    with _idle_worker(cluster, corpus) as running:
+        return time.monotonic() - running.started
+
+
+def idle_percent(cluster: Cluster, scale: float) -> float:
+    with _idle_worker(cluster, cluster.corpus("sms_en")) as running:
+        time.sleep(3)
+        before = running.cpu_seconds()
+        time.sleep(IDLE_SECONDS * scale)
+        return 100 * (running.cpu_seconds() - before) / (IDLE_SECONDS * scale)
+
+
+def help_seconds(cluster: Cluster, scale: float) -> float:
+    start = time.monotonic()
+    subprocess.run([*SPAMWEIR, "--help"], check=True, stdout=subprocess.DEVNULL)
+    return time.monotonic() - start
+
+
+FIGURES: dict[str, tuple[str, Callable[[Cluster, float], float]]] = {
+    "flood": ("A flood of reports, taken a second", flood),
+    "start-empty": ("Start to ready, empty model, seconds", partial(start_to_ready, lessons=0)),
+    "start-full": (
+        "Start to ready, model of {lessons:,} labels, seconds",
+        partial(start_to_ready, lessons=FULL_MODEL),
+    ),
+    "idle": ("Idle, percent of a core", idle_percent),
+    "help": ("`--help`, seconds", help_seconds),
+}
+
+
+def _idle_worker(
+    cluster: Cluster, corpus: Path | None, model: str = "shared"
+) -> AbstractContextManager[Running]:
+    return Spamweir(model=model).start(cluster, corpus, cluster.new_topic(4), cluster.new_topic(4))
+
+
+def _reports(cluster: Cluster) -> Iterator[bytes]:
+    for number, (text, label) in enumerate(spliced(cluster.corpus("sms_en"))):
+        yield encode({"text": text, "label": label, "reporter": f"u{number % REPORTERS}"})
+
+
+def _reports_taken(running: Running) -> float:
+    with urlopen(f"http://127.0.0.1:{running.http_ports[0]}/metrics") as response:
+        families = text_string_to_metric_families(response.read().decode())
+    samples = (sample for family in families for sample in family.samples)
+    return sum(sample.value for sample in samples if sample.name == "spamweir_reports_total")
+
+
+def main() -> None:
+    options = report.options(__doc__, [*DRAINS, *FIGURES], repeats=1)
+    repeats, scale = range(options.repeats), options.scale
+    with local_cluster(options.corpora) as cluster:
+        if cases := [DRAINS[name] for name in options.cases if name in DRAINS]:
+            report.heading("Backlog", *report.DRAIN_COLUMNS)
+        for case in cases:
+            size = int(case.backlog.size * scale)
+            scaled = replace(case, backlog=replace(case.backlog, size=size))
+            result = report.median([run_case(cluster, scaled, scale) for _ in repeats])
+            report.row(case.title.format(size=size), *report.drain_cells(result))
+
+        if figures := [FIGURES[name] for name in options.cases if name in FIGURES]:
+            report.heading("Measure", "Figure")
+        for title, measure in figures:
+            figure = statistics.median(measure(cluster, scale) for _ in repeats)
+            report.row(title.format(lessons=int(FULL_MODEL * scale)), f"{figure:,.2f}")
+
+
+if __name__ == "__main__":
+    main()

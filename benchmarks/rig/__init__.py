@@ -1,0 +1,1 @@
+"""What the Kafka benchmarks share: inputs, a cluster, contestants and the measurements."""
