@@ -78,7 +78,7 @@ def _attempt(
     dialect = _Dialect(separator)
     head = dialect.head(file)
     seconds = [row[1] for row in head if len(row) > 1]
-    if seconds and all(cell.startswith(" ") for cell in seconds):
+    if 2 * sum(cell.startswith(" ") for cell in seconds) > len(seconds):
         dialect = replace(dialect, padded=True)
         head = dialect.head(file)
     return dialect, head, Layout.find(file.name, head, reading)

@@ -56,6 +56,10 @@ class TextFile:
     def lines(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self.data), self.encoding)
 
+    def message(self) -> str:
+        """The whole file as one text, without the line break that editors add."""
+        return self.lines().read().rstrip("\n")
+
 
 def cell_text(value: object) -> str:
     """A typed cell as a spreadsheet shows it."""

@@ -6,7 +6,11 @@ import typer
 
 from trainer.errors import UserError
 from worker.cli.broker import broker
+from worker.cli.classify import classify
 from worker.cli.demo import demo
+from worker.cli.evaluate import evaluate
+from worker.cli.explain import explain
+from worker.cli.train import train
 
 app = typer.Typer(
     help="A spam filter that runs beside Kafka and keeps learning from users' reports.",
@@ -16,6 +20,10 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(broker)
+app.command()(train)
+app.command()(classify)
+app.command()(explain)
+app.command()(evaluate)
 
 
 def main() -> None:

@@ -1,0 +1,41 @@
+"""Verdicts for the rows of a file, as JSON Lines with the worker's fields."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+
+from trainer.model import Scorer
+from trainer.verdicts import VERDICTS, Thresholds
+
+CHUNK = 10_000
+SCORE_DECIMALS = 4
+
+
+class _Verdict(msgspec.Struct, gc=False):
+    id: object
+    verdict: str
+    score: float
+
+
+def verdict_lines(
+    scorer: Scorer, thresholds: Thresholds, texts: Sequence[str], ids: Sequence[object]
+) -> Iterator[tuple[int, bytes]]:
+    """Blocks of ASCII lines, one line for each text and in order, with each block's count."""
+    for start in range(0, len(texts), CHUNK):
+        rows = slice(start, start + CHUNK)
+        scores = scorer.score(texts[rows])
+        names = map(VERDICTS.__getitem__, thresholds.verdicts(scores).tolist())
+        verdicts = list(map(_Verdict, ids[rows], names, scores.round(SCORE_DECIMALS).tolist()))
+        yield len(verdicts), _encode(verdicts)
+
+
+def _encode(verdicts: list[_Verdict]) -> bytes:
+    """Ids are users' text, and msgspec does not escape all that a terminal would act on."""
+    with suppress(UnicodeEncodeError):
+        lines = msgspec.json.Encoder().encode_lines(verdicts)
+        if lines.isascii():
+            return lines
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    return "".join(f"{encode(msgspec.structs.asdict(each))}\n" for each in verdicts).encode()

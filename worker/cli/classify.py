@@ -1,0 +1,44 @@
+"""`spamweir classify`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from worker.cli.file_options import Format, TextColumn
+from worker.cli.options import with_settings
+from worker.cli.scorers import ModelFile, open_scorer
+from worker.cli.terminal import note, progress
+from worker.settings import Cluster, Cutoffs
+
+
+@with_settings
+def classify(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="[FILE]",
+            help="CSV, TSV, Excel, JSON Lines, lines of text, mail, a folder, or - for stdin.",
+            readable=False,
+        ),
+    ] = Path("-"),
+    *,
+    model: ModelFile = None,
+    cutoffs: Cutoffs,
+    cluster: Cluster,
+    text_column: TextColumn = None,
+    file_format: Format = None,
+) -> None:
+    """Print one verdict, as a JSON line, for each row in order."""
+    from trainer.classifying import verdict_lines
+    from trainer.corpus import Reading, read_messages
+
+    thresholds = cutoffs.thresholds()
+    scorer = open_scorer(model, cluster)
+    texts, ids = read_messages(file, Reading(text_column, format=file_format, note=note))
+    with progress("Classifying", len(texts), shown=not sys.stdout.isatty()) as advance:
+        for count, lines in verdict_lines(scorer, thresholds, texts, ids):
+            sys.stdout.buffer.write(lines)
+            sys.stdout.buffer.flush()
+            advance(count)

@@ -1,0 +1,51 @@
+"""The flags of the commands that read files."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from trainer.errors import UserError
+
+_PANEL = "Reading files"
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="CSV, TSV, Excel, JSON Lines, mbox, a folder with spam/ and ham/, or - for stdin.",
+        readable=False,
+    ),
+]
+TextColumn = Annotated[
+    str | None, typer.Option(help="The text's column, by name or number.", rich_help_panel=_PANEL)
+]
+LabelColumn = Annotated[
+    str | None, typer.Option(help="The label's column, by name or number.", rich_help_panel=_PANEL)
+]
+SpamLabels = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--spam-label",
+        help="A label that means spam; the others are ham. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Format = Annotated[
+    Literal["json", "text", "email"] | None,
+    typer.Option(
+        "--format",
+        help="JSON Lines, one message a line, or raw mail. By default the file itself tells.",
+        rich_help_panel=_PANEL,
+    ),
+]
+
+
+def require_safe_output(output: Path | None, inputs: list[Path]) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace an input."""
+    if output is None:
+        return
+    if not output.parent.is_dir():
+        raise UserError(f"Cannot write {output}: there is no folder {output.parent}.")
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise UserError(f"{output} is also an input, and would be overwritten.")

@@ -1,0 +1,31 @@
+"""The model that `classify` and `explain` use: a file's, or else the live one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from worker.cli.terminal import note
+from worker.settings import Cluster
+
+if TYPE_CHECKING:
+    from trainer.model import Scorer
+
+ModelFile = Annotated[
+    Path | None, typer.Option("--model", help="A model file. Without it, the live model is used.")
+]
+
+
+def open_scorer(model: Path | None, cluster: Cluster) -> "Scorer":
+    if model is None:
+        from worker.live import live_ledger
+
+        note(f"No --model is given, so the live model of group {cluster.group} is used.")
+        scorer = live_ledger(cluster).model.scorer()
+    else:
+        from trainer.model_files import load_model
+
+        scorer = load_model(model).model.scorer()
+    if not scorer.trained:
+        note("The model has learned too little of spam or of ham, so every verdict is unsure.")
+    return scorer
