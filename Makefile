@@ -27,3 +27,4 @@ bench: install
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m benchmarks.stacks --corpora $(CORPORA)
 	$(BIN)/python -m benchmarks.paths --corpora $(CORPORA)
+	$(BIN)/python -m benchmarks.files --corpora $(CORPORA)
