@@ -1,0 +1,171 @@
+"""Reading a share of some topics as a member of a consumer group."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self
+
+from kafka import TopicPartition
+from kafka.errors import (
+    CommitFailedError,
+    KafkaTimeoutError,
+    NoOffsetForPartitionError,
+    OffsetOutOfRangeError,
+)
+from kafka.structs import OffsetAndMetadata
+
+from worker.kafka import seams
+from worker.kafka.batches import Batch
+from worker.kafka.clients import REQUEST_SECONDS, batch_consumer
+from worker.kafka.records import Records
+from worker.kafka.unpacking import unpack
+from worker.settings import Cluster
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1
+PROBE_SECONDS = 5
+STUCK_SECONDS = 30
+NO_GENERATION = -1
+
+CONFIG = {
+    "auto_offset_reset": "none",  # A reset is handled here, where it can be counted.
+    "session_timeout_ms": 10_000,
+    "heartbeat_interval_ms": 1000,
+    "max_poll_interval_ms": 120_000,
+    "max_poll_records": 1 << 30,
+    "fetch_max_wait_ms": POLL_SECONDS * 1000,
+}
+
+
+class GroupReader:
+    """Hands out records and remembers how far it has got, for a `Writer` to commit.
+
+    Partitions change hands only inside `poll`, so commit what was read before the next one.
+    """
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        group: str,
+        topics: Sequence[str],
+        on_gap: Callable[[str, int], None],
+        **config: Any,
+    ) -> None:
+        self._consumer = batch_consumer(cluster, group_id=group, **(CONFIG | config))
+        self._consumer.subscribe(list(topics), listener=seams.ForgetPositions(self._consumer))
+        self._on_gap = on_gap
+        self._uncommitted: dict[TopicPartition, int] = {}
+        self._is_unpacking = False
+        self._last_answer = self._last_caught_up = time.monotonic()
+        self.member = self._consumer.group_metadata()
+        """Who this reader was at the last poll. The broker refuses a former member's commits."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=2000)
+
+    @property
+    def joined(self) -> bool:
+        return bool(self.member.generation_id != NO_GENERATION)
+
+    @property
+    def partitions(self) -> set[TopicPartition]:
+        return set(self._consumer.assignment())
+
+    def lag(self, topic: str | None = None) -> int | None:
+        """Offsets not yet fetched, or None until the broker has said where the partitions end."""
+        total = 0
+        for partition in self.partitions:
+            if topic in (None, partition.topic):
+                end = self._consumer.highwater(partition)
+                position = seams.position(self._consumer, partition)
+                if end is None or position is None:
+                    return None
+                total += max(end - position, 0)
+        return total
+
+    def has_read(self, topic: str) -> bool:
+        """Whether all that the topic held at the last fetch has been handed out."""
+        return not self._is_unpacking and self.lag(topic) == 0
+
+    def poll(self) -> Iterator[Records]:
+        """Wait up to a second for records. Raises if the broker cannot be reached."""
+        fetched = self._fetch()
+        member = self._consumer.group_metadata()
+        if member != self.member:
+            self._uncommitted.clear()
+        self.member = member
+        if not fetched:
+            self._probe()
+            return iter(())
+        if not self.joined:  # The broker would take a commit without a generation from anyone.
+            raise CommitFailedError("this replica has lost its place in the group")
+        self._last_answer = self._last_caught_up = time.monotonic()
+        if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
+            seams.prefetch(self._consumer)
+        self._is_unpacking = True
+        return self._unpack(fetched)
+
+    def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
+        """The offsets that cover what was handed out since the last call."""
+        offsets, self._uncommitted = self._uncommitted, {}
+        return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
+
+    def commit(self, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
+        self._consumer.commit(offsets, timeout_ms=REQUEST_SECONDS * 1000)
+
+    def confirm_membership(self, partition: TopicPartition) -> None:
+        """Raise unless the coordinator still counts this reader in. It commits nothing new."""
+        offset = self._consumer.committed(partition, timeout_ms=REQUEST_SECONDS * 1000)
+        if offset is None:
+            offset = self._consumer.beginning_offsets([partition])[partition]
+        self.commit({partition: OffsetAndMetadata(offset, "", -1)})
+
+    def _fetch(self) -> dict[TopicPartition, list[Batch]]:
+        try:
+            return dict(self._consumer.poll(timeout_ms=POLL_SECONDS * 1000))
+        except NoOffsetForPartitionError as error:
+            self._consumer.seek_to_beginning(*error.args[0])
+        except OffsetOutOfRangeError as error:
+            for partition, offset in error.args[0].items():
+                self._skip_gap(partition, offset)
+        return {}
+
+    def _skip_gap(self, partition: TopicPartition, offset: int) -> None:
+        earliest = self._consumer.beginning_offsets([partition])[partition]
+        log.warning(
+            "Offset %d is gone from topic %s, partition %d: going on from the earliest, %d",
+            *(offset, *partition, earliest),
+        )
+        self._on_gap(partition.topic, max(earliest - offset, 0))
+        self._consumer.seek(partition, earliest)
+        self._uncommitted[partition] = earliest
+
+    def _unpack(self, fetched: dict[TopicPartition, list[Batch]]) -> Iterator[Records]:
+        for topic in sorted({partition.topic for partition in fetched}):
+            batches = (batch for key in fetched if key.topic == topic for batch in fetched[key])
+            for records, next_offsets in unpack(topic, batches):
+                for partition, offset in next_offsets.items():
+                    self._uncommitted[TopicPartition(topic, partition)] = offset
+                if len(records):
+                    yield records
+        self._is_unpacking = False
+
+    def _probe(self) -> None:
+        """A broker that is down and a fetcher that is stuck both look like a quiet topic."""
+        now = time.monotonic()
+        if now - self._last_answer < PROBE_SECONDS:
+            return
+        if not self.partitions:  # Work between polls would make the client drop a finished join.
+            self._last_caught_up = now
+            return
+        ends = self._consumer.end_offsets(self.partitions, timeout_ms=PROBE_SECONDS * 1000)
+        self._last_answer = time.monotonic()
+        positions = {partition: seams.position(self._consumer, partition) for partition in ends}
+        if all(at is not None and at >= ends[partition] for partition, at in positions.items()):
+            self._last_caught_up = now
+        elif now - self._last_caught_up > STUCK_SECONDS:
+            raise KafkaTimeoutError(f"records wait, but none came in {STUCK_SECONDS} seconds")

@@ -1,0 +1,120 @@
+"""Looking at topics and groups, and making topics."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from kafka import TopicPartition
+from kafka.admin import ConfigResource, OffsetSpec
+from kafka.errors import (
+    InvalidReplicationFactorError,
+    NoError,
+    RetriableError,
+    StaleMetadata,
+    TopicAlreadyExistsError,
+    TopicAuthorizationFailedError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
+from kafka.structs import OffsetAndMetadata
+
+from trainer.errors import UserError
+from worker.kafka.clients import admin_client
+from worker.settings import Cluster
+
+log = logging.getLogger(__name__)
+
+BROKER_DEFAULT = -1
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    id: str
+    """It changes when the topic is deleted and made again."""
+    partition_count: int
+    config: Mapping[str, str]
+
+    @property
+    def partitions(self) -> list[TopicPartition]:
+        return [TopicPartition(self.name, index) for index in range(self.partition_count)]
+
+    @property
+    def max_batch_bytes(self) -> int:
+        return int(self.config["max.message.bytes"])
+
+
+class Admin:
+    def __init__(self, cluster: Cluster) -> None:
+        self.client = admin_client(cluster)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.close()
+
+    def find(self, name: str) -> Topic | None:
+        (described,) = self.client.describe_topics([name])
+        error = for_code(described["error_code"])
+        if error is UnknownTopicOrPartitionError:
+            return None
+        if error is not NoError:
+            raise error(name)
+        configs = self.client.describe_configs([ConfigResource("topic", name)], config_filter="all")
+        config = {key: each["value"] for key, each in configs["topic"][name].items()}
+        if not config:  # The client hides the reason.
+            raise TopicAuthorizationFailedError(f"DescribeConfigs on {name}")
+        return Topic(name, str(described["topic_id"]), len(described["partitions"]), config)
+
+    def ensure(
+        self,
+        name: str,
+        partition_count: int = BROKER_DEFAULT,
+        config: Mapping[str, object] | None = None,
+    ) -> Topic:
+        """The topic as it is, or made with these settings if there is none."""
+        if topic := self.find(name):
+            return topic
+        wanted = {
+            "num_partitions": partition_count,
+            "configs": {key: str(value) for key, value in (config or {}).items()},
+        }
+        (answer,) = self.client.create_topics({name: wanted}, raise_errors=False)["topics"]
+        error = for_code(answer["error_code"])
+        if error is NoError:
+            log.info("Created topic %s", name)
+        elif error is not TopicAlreadyExistsError:  # Another replica may have been quicker.
+            problem = f"cannot create topic {name}: {answer['error_message']}"
+            raise error(problem) if _may_pass(error) else UserError(problem)
+        self.client.wait_for_topics([name])
+        if topic := self.find(name):
+            return topic
+        raise StaleMetadata(f"not every broker knows topic {name} yet")
+
+    def committed(self, group: str, topic: str) -> dict[TopicPartition, OffsetAndMetadata]:
+        offsets = self.client.list_group_offsets(group)[group]
+        return {
+            partition: offset
+            for partition, offset in offsets.items()
+            if partition.topic == topic and offset.offset >= 0
+        }
+
+    def place(self, group: str, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
+        """Commit offsets for a group. Raises if it has members."""
+        for error in self.client.alter_group_offsets(group, offsets).values():
+            if error is not NoError:
+                raise error(group)
+
+    def ends(self, topic: Topic) -> dict[TopicPartition, int]:
+        """Where the committed records of each partition end."""
+        found = self.client.list_partition_offsets(
+            dict.fromkeys(topic.partitions, OffsetSpec.LATEST), isolation_level="read_committed"
+        )
+        return {partition: each.offset for partition, each in found.items()}
+
+
+def _may_pass(error: Any) -> bool:
+    """Too few brokers are up, for one, while a cluster starts."""
+    return issubclass(error, RetriableError | InvalidReplicationFactorError)

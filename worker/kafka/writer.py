@@ -1,0 +1,101 @@
+"""Writing records, and committing them together with the offsets that they answer."""
+
+from typing import Any, Self
+
+import numpy as np
+import zstandard
+
+from worker.kafka import seams
+from worker.kafka.batches import HEADER, LZ4, ZSTD
+from worker.kafka.clients import REQUEST_SECONDS, batch_producer
+from worker.kafka.group import GroupReader
+from worker.kafka.packing import LONE_RECORD_OVERHEAD, Packed, pack
+from worker.kafka.records import Records
+from worker.kafka.spans import Mask
+from worker.kafka.topics import Topic
+from worker.settings import Cluster
+
+MAX_BATCH_BYTES = 1 << 20
+
+CONFIG = {
+    "max_block_ms": 3 * REQUEST_SECONDS * 1000,
+    "max_request_size": 8 << 20,
+    # A transaction that follows another at once is told to retry, and sleeps this long first.
+    "retry_backoff_ms": 2,
+}
+
+
+class Writer:
+    """With a transactional id, nothing shows before `commit`. After any error, make a new one.
+
+    A new writer with the same id aborts what the old one left open, and fences it.
+    """
+
+    def __init__(self, cluster: Cluster, transactional_id: str | None = None, **config: Any):
+        self._producer = batch_producer(
+            cluster, transactional_id=transactional_id, **(CONFIG | config)
+        )
+        self._is_transactional = transactional_id is not None
+        self._in_transaction = False
+        self._deliveries: list[tuple[str, seams.Delivery]] = []
+        try:
+            if self._is_transactional:
+                self._producer.init_transactions()
+        except BaseException:
+            seams.abandon(self._producer)
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        seams.abandon(self._producer)
+
+    def write(self, topic: Topic, records: Records) -> None:
+        """Start sending records that `fit`. Partition numbers wrap round the topic's count."""
+        if not len(records):
+            return
+        self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
+        self._begin()
+        limit = min(topic.max_batch_bytes, MAX_BATCH_BYTES)
+        for packed in pack(records, topic.partition_count, limit):
+            codec = LZ4 if HEADER.size + len(packed.body) <= topic.max_batch_bytes else ZSTD
+            delivery = seams.Delivery(self._producer, topic.name, packed, codec)
+            self._deliveries.append((topic.name, delivery))
+        seams.send_now(self._producer)
+
+    def commit(self, reader: GroupReader | None = None) -> dict[str, int]:
+        """Wait for every write, then commit the reader's offsets.
+
+        Returns the offset after the last record written to each topic.
+        """
+        # The client would commit a transaction that has lost a batch, so ask each batch first.
+        deliveries, self._deliveries = self._deliveries, []
+        ends = {topic: delivery.wait(REQUEST_SECONDS) for topic, delivery in deliveries}
+        offsets = reader.take_offsets() if reader else {}
+        if self._is_transactional and (offsets or deliveries):
+            self._begin()
+            member = reader.member if reader else None
+            seams.commit_transaction(self._producer, offsets, member, REQUEST_SECONDS)
+            self._in_transaction = False
+        elif reader and offsets:
+            reader.commit(offsets)
+        return ends
+
+    def _begin(self) -> None:
+        if self._is_transactional and not self._in_transaction:
+            self._producer.begin_transaction()
+            self._in_transaction = True
+
+
+def fit(topic: Topic, records: Records) -> Mask:
+    """Which records the topic takes. One that it refused would stop all that follow."""
+    fits = records.sizes + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
+    for row in np.flatnonzero(~fits):
+        (packed,) = pack(records[np.array([row])], 1, topic.max_batch_bytes)
+        fits[row] = _compressed_size(packed) + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
+    return fits
+
+
+def _compressed_size(packed: Packed) -> int:
+    return len(zstandard.compress(packed.body))
