@@ -1,5 +1,6 @@
 import pytest
 
+from tests.worker.deployment import Deployment
 from worker.broker import LocalBroker
 
 # Short timers, so that tests of crashes and compaction do not wait long.
@@ -19,3 +20,9 @@ def broker():
     """One real Kafka broker for the whole run. Tests share it, so each names its own topics."""
     with LocalBroker(properties=QUICK) as running:
         yield running
+
+
+@pytest.fixture
+def deployment(broker, tmp_path):
+    with Deployment(broker.address, tmp_path) as fresh:
+        yield fresh

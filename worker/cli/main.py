@@ -10,6 +10,10 @@ from worker.cli.classify import classify
 from worker.cli.demo import demo
 from worker.cli.evaluate import evaluate
 from worker.cli.explain import explain
+from worker.cli.model import model
+from worker.cli.report import forget, report
+from worker.cli.run import run
+from worker.cli.terminal import printable
 from worker.cli.train import train
 
 app = typer.Typer(
@@ -18,16 +22,24 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(run)
 app.command()(demo)
 app.command()(broker)
 app.command()(train)
 app.command()(classify)
 app.command()(explain)
 app.command()(evaluate)
+app.command()(report)
+app.command()(forget)
+app.add_typer(model, name="model")
 
 
 def main() -> None:
     try:
-        app()
+        sys.exit(app(standalone_mode=False))
     except UserError as error:
-        sys.exit(f"spamweir: {error}")
+        sys.exit(f"spamweir: {printable(str(error))}")
+    except typer.TyperException as error:
+        if message := " ".join(error.format_message().split()):  # Empty after printing the help.
+            print(f"spamweir: {printable(message)}", file=sys.stderr)
+        sys.exit(error.exit_code)

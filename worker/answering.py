@@ -1,0 +1,137 @@
+"""What to publish for a slice of the input: for each record, one verdict or one dead letter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from trainer.explaining import top_reasons
+
+from trainer.verdicts import VERDICTS, Thresholds
+from worker.dead_letters import OWN_HEADERS, DeadLetters
+from worker.decoding import Messages
+from worker.following import Snapshot
+from worker.kafka.headers import Headers
+from worker.kafka.records import Records, now_ms
+from worker.kafka.spans import Ints, Mask, Spans
+from worker.kafka.topics import Topic
+from worker.kafka.writer import fit
+from worker.reasons import Refusals
+from worker.schemas import Verdict
+
+SCORE_DIGITS = 4
+HAM, UNSURE = VERDICTS.index("ham"), VERDICTS.index("unsure")
+VERDICT_NAMES = np.array(VERDICTS, dtype=object)
+
+Write = tuple[Topic, Records]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The records to write, and what to count once they are committed."""
+
+    writes: list[Write]
+    verdicts: NDArray[np.uint8]
+    scores: NDArray[np.float64]
+    timestamps: Ints
+    refusals: Refusals
+
+
+@dataclass(frozen=True)
+class Answerer:
+    verdict_topic: Topic
+    forward_topics: Sequence[Topic | None]
+    """One for each of `VERDICTS`."""
+    dead_letters: DeadLetters
+    thresholds: Thresholds
+    explain: bool
+
+    def answer(self, records: Records, messages: Messages, model: Snapshot) -> Answer:
+        records = replace(records, headers=records.headers.without(OWN_HEADERS))
+        refusals = dict(messages.refusals)
+        readable = np.ones(len(records), np.bool_)
+        readable[list(refusals)] = False
+        scored = records[readable] if refusals else records
+
+        exact_scores = model.scorer.score(messages.texts)
+        verdicts = self.thresholds.verdicts(exact_scores)
+        scores = exact_scores.round(SCORE_DIGITS)
+        published = self._verdict_records(scored, messages, model, verdicts, scores)
+        fits = fit(self.verdict_topic, published)
+
+        writes: list[Write] = []
+        if any(self.forward_topics) and not records.withheld:
+            routes = np.full(len(records), UNSURE, np.uint8)
+            routes[readable] = verdicts
+            forwarded = _with_verdict_headers(records, routes, readable, scores)
+            writes, passed = self._forward(forwarded, routes)
+            fits &= passed[readable]
+        if not fits.all():
+            refusals |= dict.fromkeys(np.flatnonzero(readable)[~fits].tolist(), "too_large")
+            published, scored = published[fits], scored[fits]
+            verdicts, scores = verdicts[fits], scores[fits]
+        writes.append((self.verdict_topic, published))
+        if refusals:
+            writes.append((self.dead_letters.topic, self.dead_letters.make(records, refusals)))
+        return Answer(writes, verdicts, scores, scored.timestamps, refusals)
+
+    def _verdict_records(
+        self,
+        scored: Records,
+        messages: Messages,
+        model: Snapshot,
+        verdicts: NDArray[np.uint8],
+        scores: NDArray[np.float64],
+    ) -> Records:
+        values = list(
+            map(
+                Verdict,
+                messages.ids,
+                VERDICT_NAMES[verdicts].tolist(),
+                scores.tolist(),
+                repeat(model.position),
+                scored.partitions.tolist(),
+                scored.offsets.tolist(),
+            )
+        )
+        if self.explain:
+            rows = np.flatnonzero(verdicts != HAM).tolist()
+            suspects = [messages.texts[row] for row in rows]
+            for row, reasons in zip(rows, top_reasons(model.scorer, suspects), strict=True):
+                values[row].reasons = reasons
+        return replace(
+            scored,
+            values=Spans.of_lines(_ENCODER.encode_lines(values)),
+            timestamps=np.full(len(scored), now_ms()),
+        )
+
+    def _forward(self, records: Records, routes: NDArray[np.uint8]) -> tuple[list[Write], Mask]:
+        """The writes, and which records were not too large for them."""
+        writes, passed = [], np.ones(len(records), np.bool_)
+        # Verdicts that share a topic go in one write, which keeps their order.
+        for topic in {topic.name: topic for topic in self.forward_topics if topic}.values():
+            rows = np.flatnonzero(np.array([each is topic for each in self.forward_topics])[routes])
+            passed[rows] = fit(topic, records[rows])
+            writes.append((topic, records[rows[passed[rows]]]))
+        return writes, passed
+
+
+_ENCODER = msgspec.json.Encoder()
+
+
+def _with_verdict_headers(
+    records: Records, routes: NDArray[np.uint8], readable: Mask, scores: NDArray[np.float64]
+) -> Records:
+    """An unscorable record is marked unsure, and has no score."""
+    steps = np.zeros(len(records), np.int64)
+    steps[readable] = (scores * 10**SCORE_DIGITS).round()
+    own = _VERDICT_HEADERS[routes.astype(np.int64)] + _SCORE_HEADERS[steps].only(readable)
+    return replace(records, headers=records.headers + own)
+
+
+_VERDICT_HEADERS = Headers.column("spamweir-verdict", VERDICTS)
+_SCORE_HEADERS = Headers.column(
+    "spamweir-score", [step / 10**SCORE_DIGITS for step in range(10**SCORE_DIGITS + 1)]
+)

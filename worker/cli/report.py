@@ -1,0 +1,70 @@
+"""`spamweir report` and `spamweir forget`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from trainer.errors import UserError
+from worker.cli.options import with_settings
+from worker.cli.times import parse_time
+from worker.control import Forget, Teach
+from worker.settings import Cluster
+
+
+@with_settings
+def report(
+    cluster: Cluster,
+    label: Annotated[
+        Literal["spam", "ham", "retract"],
+        typer.Argument(case_sensitive=False, help="retract takes back an earlier report."),
+    ],
+    text: Annotated[str, typer.Argument(help="The message, exactly as it was sent.")],
+    reporter: Annotated[
+        str | None, typer.Option(help="Report as this user, not as the operator.")
+    ] = None,
+) -> None:
+    """Report one message: as the operator, whose word is final, or as a user."""
+    if not text.strip():
+        raise UserError("The message to report is empty.")
+    from trainer.lessons import storable_text
+    from worker import live
+
+    if reporter is None:
+        live.send_commands(cluster, [Teach([(storable_text(text), label)], seed=False)])
+    else:
+        live.send_user_report(cluster, text, label, reporter)
+    print(f"Sent as {'the operator' if reporter is None else 'a user'}: {label}.")
+
+
+@with_settings
+def forget(
+    cluster: Cluster,
+    reporter: Annotated[str | None, typer.Option(help="Forget this user's reports.")] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="Forget what was learned since 2027-01-31T09:00, or in the last 90m, 6h or 2d.",
+        ),
+    ] = None,
+) -> None:
+    """Undo what one user's reports taught, or what all reports since a time taught."""
+    if not reporter and since is None:
+        raise UserError("Give --reporter, --since or both.")
+    start = None if since is None else parse_time(since)
+    from trainer.lessons import Lesson, storable_text
+    from worker import live
+
+    def standing_reports() -> set[object]:
+        entries = live.read_model(cluster).entries
+        return {
+            (key, vote.reporter, vote.time)
+            for key, entry in entries.items()
+            if isinstance(entry, Lesson)
+            for vote in entry.votes
+        }
+
+    before = standing_reports()
+    command = Forget(storable_text(reporter) if reporter else None, start)
+    live.await_learner(cluster, live.send_commands(cluster, [command]))
+    print(f"Forgot {len(before - standing_reports()):,} reports.")

@@ -1,0 +1,157 @@
+"""One learner's term: reports and commands go to the policy, and its changes to the model topic."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from trainer.errors import UserError
+from trainer.lessons import Change, Entry, decode_entry
+from trainer.mail import mail_text
+from trainer.policy import Policy
+from trainer.reports import Receipt, Report
+from worker import topics
+from worker.control import Forget, Part, Restore, Teach, decode_command
+from worker.dead_letters import DeadLetters
+from worker.decoding import decode_reports
+from worker.election import DeposedError, Mandate
+from worker.following import Follower
+from worker.kafka.cursor import Cursor
+from worker.kafka.group import GroupReader
+from worker.kafka.records import Records, now_ms
+from worker.kafka.topics import Admin
+from worker.kafka.writer import Writer
+from worker.metrics import Metrics
+from worker.model_log import CHECKPOINT, change_records, marker_record
+from worker.reasons import Reason, Refusals
+from worker.settings import Settings
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 600
+"""A broker closes a segment only when it is written to, and compacts only closed ones."""
+CHANGES_IN_A_WRITE = 10_000
+
+
+class Learner:
+    def __init__(
+        self,
+        settings: Settings,
+        mandate: Mandate,
+        follower: Follower,
+        admin: Admin,
+        writer: Writer,
+        metrics: Metrics,
+    ) -> None:
+        self._settings = settings
+        self._epoch, self._reading = mandate.epoch, mandate.reading
+        self._follower = follower
+        self._admin = admin
+        self._writer = writer
+        self._metrics = metrics
+        self._policy = Policy(mandate.entries, settings.max_lessons)
+        self._receipts: Counter[tuple[str, Receipt]] = Counter()
+        self._refused: list[Reason] = []
+        self._written_up_to = 0
+        self._next_heartbeat = 0.0
+        # Inherited changes may be half of a restore, which must be replayed before they count.
+        self._is_replaying = mandate.inherits_changes
+
+    def take(self, records: Records) -> None:
+        """Learn from records of the feedback or the control topic."""
+        if records.topic == self._settings.cluster.control_topic:
+            refusals = self._obey(records)
+        else:
+            reports, refusals = decode_reports(records)
+            self._learn(reports)
+            self._receipts["unknown", Receipt("invalid")] += len(refusals)
+        if refusals:
+            self._writer.write(self._dead_letters.topic, self._dead_letters.make(records, refusals))
+            self._refused += refusals.values()
+
+    def offer(self, traffic: Sequence[str]) -> None:
+        self._policy.offer(traffic)
+
+    def commit(self, reader: GroupReader) -> None:
+        """Write what was learned, and commit the offsets of what taught it."""
+        if shed := self._policy.settle(now_ms()):
+            log.warning("The model is full: shed %d of the operator's lessons", shed)
+        self._write(self._repairs() + self._policy.drain(), reader)
+        ends = self._writer.commit(reader)
+        self._written_up_to = ends.get(self._reading.topic.name, self._written_up_to)
+        if ends:
+            self._metrics.commits.labels("learn").inc()
+        self._metrics.count_reports(self._receipts)
+        self._metrics.count_dead_letters(self._refused)
+        self._receipts, self._refused = Counter(), []
+
+    def _write(self, changes: list[Change], reader: GroupReader) -> None:
+        topic = self._reading.topic
+        for start in range(0, len(changes), CHANGES_IN_A_WRITE):
+            chunk = changes[start : start + CHANGES_IN_A_WRITE]
+            self._writer.write(topic, change_records(chunk, self._epoch))
+        if self._is_replaying and not reader.has_read(self._settings.cluster.control_topic):
+            return
+        self._is_replaying = False
+        if changes or time.monotonic() >= self._next_heartbeat:
+            self._writer.write(topic, marker_record(CHECKPOINT, self._epoch))
+            segment_seconds = int(topic.config["segment.ms"]) / 1000
+            self._next_heartbeat = time.monotonic() + min(HEARTBEAT_SECONDS, segment_seconds)
+
+    def _repairs(self) -> list[Change]:
+        """Undo a deposed learner's late writes. Raises if this is the deposed one."""
+        with self._follower.reading() as reading:
+            if reading is not self._reading or reading.log.epoch != self._epoch:
+                raise DeposedError("this replica is no longer the learner")
+            return reading.log.repairs() if reading.offset >= self._written_up_to else []
+
+    def _learn(self, reports: list[Report]) -> None:
+        if self._settings.input.format == "email":
+            reports = [
+                each if each.seed else replace(each, text=mail_text(each.text.encode()))
+                for each in reports
+            ]
+        labels = [report.label for report in reports]
+        self._receipts.update(zip(labels, self._policy.take(reports), strict=True))
+
+    def _obey(self, records: Records) -> Refusals:
+        refusals: Refusals = {}
+        rows = zip(records.values.tolist(), records.timestamps.tolist(), strict=True)
+        for row, (value, sent) in enumerate(rows):
+            try:
+                match decode_command(value):
+                    case Teach(reports, seed):
+                        self._learn([Report(*each, None, sent, True, seed) for each in reports])
+                    case Forget(reporter, since):
+                        log.info(
+                            "Forgot %d reports", self._policy.forget(reporter, since, now=sent)
+                        )
+                    case Restore() as restore:
+                        self._restore(restore, int(records.offsets[row]))
+                    case None:
+                        refusals[row] = "unknown_command"
+            except UserError as error:
+                log.error("Refused a command: %s", error)
+                refusals[row] = "unknown_command"
+        return refusals
+
+    def _restore(self, restore: Restore, offset: int) -> None:
+        cluster = self._settings.cluster
+        entries: dict[bytes, Entry] = {}
+        with Cursor(cluster, cluster.control_topic) as cursor:
+            for records in cursor.between(0, restore.start, offset):
+                for part in map(decode_command, records.values.tolist()):
+                    if isinstance(part, Part) and part.model == restore.model:
+                        entries |= {key: decode_entry(value) for key, value in part.entries}
+        if len(entries) != restore.size:
+            raise UserError("Parts of the model to restore are gone from the control topic.")
+        self._policy.restore(entries)
+        log.info("Restored a model of %d entries", restore.size)
+
+    @cached_property
+    def _dead_letters(self) -> DeadLetters:
+        """Made when first needed, by when there is an input topic to take its retention from."""
+        return DeadLetters(topics.dead_letter_topic(self._admin, self._settings.cluster))

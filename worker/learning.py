@@ -1,0 +1,98 @@
+"""The learn loop: every replica stands for election, and the winner turns reports into lessons."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from worker import topics
+from worker.election import AllToOne, take_over
+from worker.following import Follower
+from worker.health import Pulse
+from worker.kafka.group import GroupReader
+from worker.kafka.records import Records
+from worker.kafka.topics import Admin
+from worker.kafka.writer import Writer
+from worker.learner import Learner
+from worker.metrics import Metrics
+from worker.settings import Settings
+from worker.traffic import Traffic
+
+log = logging.getLogger(__name__)
+
+FETCH = {"fetch_max_bytes": 2 << 20, "max_partition_fetch_bytes": 1 << 20}
+TRANSACTION_TIMEOUT_MS = 60_000
+"""Room for a whole restore. A successor does not wait for it, since it has the same id."""
+GATHER_SECONDS = 0.2
+"""A commit for each report would take its time from scoring."""
+
+
+class Learning:
+    def __init__(self, settings: Settings, follower: Follower, metrics: Metrics) -> None:
+        self._settings = settings
+        self._follower = follower
+        self._metrics = metrics
+
+    def run(self, pulse: Pulse) -> None:
+        cluster = self._settings.cluster
+        with Admin(cluster) as admin:
+            sources = [topics.control_topic(admin, cluster), topics.feedback_topic(admin, cluster)]
+        while self._follower.snapshot is None:
+            if not pulse.wait(0.02, "the model is loading"):
+                return
+        with GroupReader(
+            cluster,
+            cluster.learner_group,
+            [topic.name for topic in sources],
+            self._metrics.count_gap,
+            partition_assignment_strategy=[AllToOne()],
+            **FETCH,
+        ) as reader:
+            slices: Iterator[Records] = iter(())
+            while pulse.beat():
+                slices = self._serve(reader, slices, pulse) if reader.partitions else reader.poll()
+
+    def _serve(
+        self, reader: GroupReader, slices: Iterator[Records], pulse: Pulse
+    ) -> Iterator[Records]:
+        """Be the learner until the group changes. Returns what the poll that showed it fetched."""
+        settings, cluster = self._settings, self._settings.cluster
+        transactional_id = cluster.learner_group if settings.exactly_once else None
+        with (
+            Admin(cluster) as admin,
+            Writer(
+                cluster, transactional_id, transaction_timeout_ms=TRANSACTION_TIMEOUT_MS
+            ) as writer,
+            Traffic(admin, settings) as traffic,
+            self._in_office(),
+        ):
+            (control,) = topics.control_topic(admin, cluster).partitions
+            mandate = take_over(reader, writer, self._follower, control, pulse)
+            learner = Learner(settings, mandate, self._follower, admin, writer, self._metrics)
+            log.info("This replica is the learner, in epoch %d", mandate.epoch)
+            member = reader.member
+            while reader.member == member:
+                for records in slices:
+                    learner.take(records)
+                    learner.commit(reader)
+                    pulse.beat()
+                is_caught_up = reader.lag() == 0
+                if is_caught_up:
+                    learner.offer(traffic.sample())
+                learner.commit(reader)
+                for topic in (cluster.feedback_topic, cluster.control_topic):
+                    self._metrics.set_lag(topic, reader.lag(topic))
+                if not pulse.rest(GATHER_SECONDS if is_caught_up else 0):
+                    break
+                slices = reader.poll()
+        return slices
+
+    @contextmanager
+    def _in_office(self) -> Iterator[None]:
+        self._metrics.learner.set(1)
+        try:
+            yield
+        finally:
+            self._metrics.learner.set(0)
+            cluster = self._settings.cluster
+            for topic in (cluster.feedback_topic, cluster.control_topic):
+                self._metrics.set_lag(topic, 0)
