@@ -56,7 +56,7 @@ def read_folder(folder: Path, reading: Reading) -> Table:
             texts = [mail_text(raw) for raw in _mails(data)]
             mails += len(texts)
         else:
-            texts = [TextFile.detect(str(folder / path), data).message()]
+            texts = [TextFile.detect(str(folder / path), data, least_confidence=0).message()]
         table.texts.extend(texts)
         table.labels.extend([label] * len(texts))
         numbered = (f"{path.as_posix()}#{number}" for number in range(1, len(texts) + 1))

@@ -20,6 +20,7 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", *_JSON_SUFFIXES)
 _JSON_START = re.compile(r'\s*+\[?\s*+\{\s*+["}]')
+_CONTEXT_BYTES = 30
 _PEEK_CHARACTERS = 4096
 
 
@@ -32,8 +33,14 @@ def read_tables(path: Path, reading: Reading) -> list[Table]:
         return _read_file(name, data, path.suffix.lower(), reading)
     except OSError as error:
         raise UserError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
-    except (UnicodeError, csv.Error) as error:
-        raise UserError(f"{name} is damaged: {error}.") from None
+    except UnicodeDecodeError as error:
+        near = error.object[max(error.start - _CONTEXT_BYTES, 0) : error.end]
+        raise UserError(
+            f"{name} starts as {error.encoding}, but is cut short or changes encoding at "
+            f"{near!r}. Save it as UTF-8."
+        ) from None
+    except csv.Error as error:
+        raise UserError(f"{name} cannot be read: {error}.") from None
 
 
 def _read_file(name: str, data: bytes, suffix: str, reading: Reading) -> list[Table]:

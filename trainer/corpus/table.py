@@ -9,6 +9,8 @@ from trainer.decoding import detect_encoding
 from trainer.errors import UserError
 
 SAMPLE_ROWS = 500
+# A file of mixed encodings gets about 0.003, and five short rows in one encoding 0.05 or more.
+LEAST_CONFIDENCE = 0.02
 _LONGEST_QUOTE = 40
 
 
@@ -47,10 +49,15 @@ class TextFile:
     encoding: str
 
     @classmethod
-    def detect(cls, name: str, data: bytes) -> "TextFile":
-        encoding = detect_encoding(data)
+    def detect(
+        cls, name: str, data: bytes, least_confidence: float = LEAST_CONFIDENCE
+    ) -> "TextFile":
+        encoding = detect_encoding(data, least_confidence)
         if encoding is None:
-            raise UserError(f"{name} is not text, a workbook or mail. Unpack or export it first.")
+            raise UserError(
+                f"{name} is not text in one encoding: it may be compressed, damaged or joined from "
+                "files in different encodings. Save it as UTF-8."
+            )
         return cls(name, data, encoding)
 
     def lines(self) -> io.TextIOWrapper:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from worker.cli.collector import collector_paused
 from worker.cli.file_options import Format, TextColumn
 from worker.cli.options import with_settings
 from worker.cli.scorers import ModelFile, open_scorer
@@ -14,6 +15,7 @@ from worker.settings import Cluster, Cutoffs
 
 
 @with_settings
+@collector_paused()
 def classify(
     file: Annotated[
         Path,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from trainer.verdicts import VERDICTS
+from worker.cli.collector import collector_paused
 from worker.cli.options import with_settings
 from worker.cli.scorers import ModelFile, open_scorer
 from worker.cli.terminal import console, printable, table
@@ -23,6 +24,7 @@ LONGEST_BAR = 20
 
 
 @with_settings
+@collector_paused()
 def explain(
     text: Annotated[str, typer.Argument(help="The message, or - to read it from stdin.")],
     *,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trainer.errors import UserError
+from worker.cli.collector import collector_paused
 from worker.cli.file_options import (
     Files,
     Format,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 
 @with_settings
+@collector_paused()
 def train(
     files: Files,
     *,
