@@ -29,7 +29,8 @@ class Messages(NamedTuple):
 class MessageDecoder:
     def __init__(self, settings: Input) -> None:
         self._settings = settings
-        self._json = JsonDecoder(schemas.message_type(settings.text_field, settings.id_field))
+        message = schemas.message_type(settings.text_field, settings.id_field, lenient=True)
+        self._json = JsonDecoder(message)
 
     def decode(self, records: Records) -> Messages:
         values = records.values.tolist()
@@ -60,7 +61,8 @@ def decode_reports(records: Records) -> tuple[list[Report], Refusals]:
     refusals: Refusals = {}
     reports = []
     decoded = _REPORTS.decode(values, refusals)
-    for row, (sent, time) in enumerate(zip(decoded, records.timestamps.tolist(), strict=True)):
+    times = records.plausible_timestamps.tolist()
+    for row, (sent, time) in enumerate(zip(decoded, times, strict=True)):
         if sent is None or not sent.text or sent.text.isspace():
             refusals.setdefault(row, _absence(records, values[row]))
         elif (label := _LABELS.get((sent.label or "").strip().lower())) is None:

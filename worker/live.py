@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -44,6 +44,25 @@ def read_model(cluster: Cluster) -> ModelLog:
         for records in cursor.between(0, 0, end):
             log.read(records)
     return log
+
+
+def follow_verdicts(cluster: Cluster, look_back: int | None) -> Iterator[Records]:
+    """Committed verdicts as they come, from this many offsets ago in each partition, or all."""
+    with as_user_errors(), Admin(cluster) as admin, Cursor(cluster, cluster.output_topic) as cursor:
+        topic = admin.find(cluster.output_topic)
+        if topic is None:
+            raise UserError(
+                f"Topic {cluster.output_topic} does not exist. "
+                "Start spamweir run first, or check --output-topic."
+            )
+        cursor.seek(
+            {
+                key.partition: 0 if look_back is None else max(end - look_back, 0)
+                for key, end in admin.ends(topic).items()
+            }
+        )
+        while True:
+            yield from cursor.poll()
 
 
 def live_ledger(cluster: Cluster) -> Ledger:

@@ -3,18 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
+from msgspec import NODEFAULT, UNSET, Meta, Struct, UnsetType, defstruct, json
 
 Scalar = str | int | float | bool | None
 Id = Annotated[
     Scalar | list[Scalar] | dict[str, Scalar],
     Meta(description="The application's own name for the message."),
 ]
+Text = Annotated[str, Meta(description="The message as its recipient would read it.")]
 
 
-def message_type(text_fields: Sequence[str], id_field: str) -> type[Struct]:
-    """A message with its text and id at these dotted paths. See `attribute` for their names."""
-    kinds: dict[str, Any] = dict.fromkeys(text_fields, str | None) | {id_field: Id}
+def message_type(text_fields: Sequence[str], id_field: str, *, lenient: bool) -> type[Struct]:
+    """A message with its text and id at these dotted paths. See `attribute` for their names.
+
+    A `lenient` one may lack its text, so that one of several fields is enough.
+    """
+    text: Any = str | None if lenient else Text
+    kinds = dict.fromkeys(text_fields, text) | {id_field: Id}
     return _object_type("Message", kinds)
 
 
@@ -34,7 +39,10 @@ def _object_type(title: str, kinds: Mapping[str, Any]) -> type[Struct]:
         members[parent] = _object_type(f"{title}.{parent}", inside) | None
     return defstruct(
         title,
-        [(attribute(name), kind, None) for name, kind in members.items()],
+        [
+            (attribute(name), kind, NODEFAULT if kind is Text else None)
+            for name, kind in members.items()
+        ],
         rename={attribute(name): name for name in members},
         gc=False,
     )
@@ -62,3 +70,10 @@ class Verdict(Struct, gc=False):
     reasons: Annotated[
         list[str] | UnsetType, Meta(description="With --explain, the words that point to spam.")
     ] = UNSET
+
+
+def json_schema(kind: type[Struct]) -> dict[str, Any]:
+    _, definitions = json.schema_components([kind])
+    schema = definitions.pop(kind.__name__)
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | schema | ({"$defs": definitions} if definitions else {})

@@ -13,6 +13,9 @@ from worker.cli.explain import explain
 from worker.cli.model import model
 from worker.cli.report import forget, report
 from worker.cli.run import run
+from worker.cli.schema import schema
+from worker.cli.status import status
+from worker.cli.tail import tail
 from worker.cli.terminal import printable
 from worker.cli.train import train
 
@@ -29,8 +32,11 @@ app.command()(train)
 app.command()(classify)
 app.command()(explain)
 app.command()(evaluate)
+app.command()(status)
+app.command()(tail)
 app.command()(report)
 app.command()(forget)
+app.command()(schema)
 app.add_typer(model, name="model")
 
 

@@ -11,7 +11,7 @@ from trainer.compiled import kernel
 from worker.kafka.spans import Bytes, Column, Ints, Mask, Spans, copy_bytes
 from worker.kafka.varints import read_field
 
-LOWER_CASE_BIT = 0x20
+UPPER_A, UPPER_Z, TO_LOWER = ord("A"), ord("Z"), ord("a") - ord("A")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +87,9 @@ def _concatenate(first: Column, second: Column) -> tuple[Bytes, Ints]:
 def _starts_with(name: Bytes, prefix: Bytes) -> bool:
     if len(name) < len(prefix):
         return False
-    for index in range(len(prefix)):  # noqa: SIM110 (Numba has no generator expressions)
-        if name[index] | LOWER_CASE_BIT != prefix[index]:
+    for index, wanted in enumerate(prefix):
+        byte = name[index]
+        if byte + TO_LOWER * (UPPER_A <= byte <= UPPER_Z) != wanted:
             return False
     return True
 

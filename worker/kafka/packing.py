@@ -7,7 +7,7 @@ import numpy as np
 
 from trainer.compiled import kernel
 from worker.kafka.batches import HEADER
-from worker.kafka.records import Records, now_ms
+from worker.kafka.records import Records
 from worker.kafka.spans import Bytes, Column, Ints, copy_bytes
 from worker.kafka.varints import varint_size, write_varint
 
@@ -31,9 +31,7 @@ def pack(records: Records, partition_count: int, max_batch_bytes: int) -> Iterat
     """
     partitions = records.partitions % partition_count
     order = np.argsort(partitions, kind="stable")
-    # Brokers refuse a timestamp that is missing or far ahead of their clock.
-    now = now_ms()
-    timestamps = np.where(records.timestamps < 0, now, np.minimum(records.timestamps, now))
+    timestamps = records.plausible_timestamps  # Brokers refuse those far ahead of their clock.
     room = records.sizes + RECORD_OVERHEAD
     columns = records.keys.column, records.values.column, records.headers.encoded.column
     start = 0

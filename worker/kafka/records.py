@@ -63,6 +63,12 @@ class Records:
         )
 
     @property
+    def plausible_timestamps(self) -> Ints:
+        """With the present time in place of any that is missing or in the future."""
+        now = now_ms()
+        return np.where(self.timestamps < 0, now, np.minimum(self.timestamps, now))
+
+    @property
     def sizes(self) -> Ints:
         """Bytes of key, value and headers in each record."""
         return self.keys.sizes + self.values.sizes + self.headers.encoded.sizes

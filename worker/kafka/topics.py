@@ -1,15 +1,19 @@
 """Looking at topics and groups, and making topics."""
 
 import logging
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 from kafka import TopicPartition
 from kafka.admin import ConfigResource, OffsetSpec
 from kafka.errors import (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
     InvalidReplicationFactorError,
     NoError,
+    NotCoordinatorError,
     RetriableError,
     StaleMetadata,
     TopicAlreadyExistsError,
@@ -20,7 +24,7 @@ from kafka.errors import (
 from kafka.structs import OffsetAndMetadata
 
 from trainer.errors import UserError
-from worker.kafka.clients import admin_client
+from worker.kafka.clients import REQUEST_SECONDS, admin_client
 from worker.settings import Cluster
 
 log = logging.getLogger(__name__)
@@ -94,12 +98,16 @@ class Admin:
         raise StaleMetadata(f"not every broker knows topic {name} yet")
 
     def committed(self, group: str, topic: str) -> dict[TopicPartition, OffsetAndMetadata]:
-        offsets = self.client.list_group_offsets(group)[group]
+        offsets = _once_coordinated(self.client.list_group_offsets, group)[group]
         return {
             partition: offset
             for partition, offset in offsets.items()
             if partition.topic == topic and offset.offset >= 0
         }
+
+    def members(self, group: str) -> list[dict[str, Any]]:
+        described = _once_coordinated(self.client.describe_groups, [group])[group]
+        return list(described["members"])
 
     def place(self, group: str, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
         """Commit offsets for a group. Raises if it has members."""
@@ -109,10 +117,28 @@ class Admin:
 
     def ends(self, topic: Topic) -> dict[TopicPartition, int]:
         """Where the committed records of each partition end."""
+        return self._offsets(topic, OffsetSpec.LATEST)
+
+    def starts(self, topic: Topic) -> dict[TopicPartition, int]:
+        return self._offsets(topic, OffsetSpec.EARLIEST)
+
+    def _offsets(self, topic: Topic, which: OffsetSpec) -> dict[TopicPartition, int]:
         found = self.client.list_partition_offsets(
-            dict.fromkeys(topic.partitions, OffsetSpec.LATEST), isolation_level="read_committed"
+            dict.fromkeys(topic.partitions, which), isolation_level="read_committed"
         )
         return {partition: each.offset for partition, each in found.items()}
+
+
+def _once_coordinated(ask: Callable[[Any], Any], question: object) -> Any:
+    """A new cluster has no group coordinator until a moment after it is first asked for one."""
+    deadline = time.monotonic() + REQUEST_SECONDS
+    while True:
+        try:
+            return ask(question)
+        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
 
 
 def _may_pass(error: Any) -> bool:

@@ -1,0 +1,204 @@
+"""Our record-batch codec, held to kafka-python's, which works one record at a time."""
+
+import contextlib
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kafka.errors import CorruptRecordError
+from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
+
+from trainer.errors import UserError
+from worker.kafka import batches, unpacking
+from worker.kafka.batches import (
+    CONTROL,
+    CRC_COVERS_FROM,
+    HEADER,
+    LOG_APPEND_TIME,
+    Batch,
+    committed_batches,
+    crc32c,
+)
+from worker.kafka.headers import Headers, decode_headers
+from worker.kafka.packing import pack
+from worker.kafka.records import Records
+from worker.kafka.unpacking import unpack
+
+NONE, GZIP, SNAPPY, LZ4, ZSTD = CODECS = range(5)
+
+payloads = st.none() | st.binary(max_size=200)
+names = st.sampled_from(["spamweir-x", "SPAMWEIR-", "spamweir", "spamweir\r"]) | st.text(max_size=9)
+headers = st.lists(st.tuples(names, payloads), max_size=3)
+rows = st.lists(st.tuples(st.integers(0, 10**12), payloads, payloads, headers), min_size=1)
+
+
+def encoded(rows, base=0, codec=NONE, producer=-1, flags=0, step=1):
+    """A batch as a broker would serve it. A `step` above 1 leaves gaps, as compaction does."""
+    builder = DefaultRecordBatchBuilder(2, codec, producer >= 0, producer, 0, 0, 1 << 30)
+    for index, row in enumerate(rows):
+        builder.append(index * step, *row)
+    batch = builder.build()
+    struct.pack_into(">q", batch, 0, base)
+    batch[CRC_COVERS_FROM + 1] |= flags
+    struct.pack_into(">I", batch, CRC_COVERS_FROM - 4, crc32c(batch[CRC_COVERS_FROM:]))
+    return bytes(batch)
+
+
+def slices(fetched, offset=0, aborted=()):
+    return list(unpack("topic", committed_batches(fetched, 3, offset, aborted)))
+
+
+def column(parts, read):
+    return [item for part in parts for item in read(part.records).tolist()]
+
+
+def repacked(records, partition_count=1, limit=1 << 20):
+    """Each batch that `pack` makes, with its rows as the library reads them."""
+    for packed in pack(records, partition_count, limit):
+        last = packed.n_records - 1
+        times = packed.base_timestamp, packed.max_timestamp
+        header = HEADER.pack(0, 0, 0, 2, 0, 0, last, *times, -1, -1, -1, packed.n_records)
+        read = list(DefaultRecordBatch(header + packed.body))
+        assert [each.offset for each in read] == list(range(packed.n_records))
+        assert max(each.timestamp for each in read) == packed.max_timestamp
+        yield packed, [(each.timestamp, each.key, each.value, each.headers) for each in read]
+
+
+@given(st.lists(rows, min_size=1, max_size=3), st.sampled_from(CODECS), st.integers(1, 2000))
+def test_records_survive_unpacking_and_packing(batches_of_rows, codec, slice_bytes):
+    fetched = b"".join(encoded(each, 1000 * n, codec) for n, each in enumerate(batches_of_rows))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(unpacking, "SLICE_BYTES", slice_bytes)
+        parts = slices(fetched)
+
+    got = [row for part in parts for _, rows in repacked(part.records) for row in rows]
+    assert got == [row for each in batches_of_rows for row in each]
+    assert [part.next_offsets for part in parts] == [
+        {3: part.records.offsets[-1] + 1} for part in parts
+    ]
+
+
+@given(rows, st.data(), st.integers(1, 2000))
+def test_reading_starts_at_the_fetch_offset_and_follows_gaps(rows, data, slice_bytes):
+    offsets = range(50, 50 + 3 * len(rows), 3)
+    start = data.draw(st.integers(50, offsets[-1]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(unpacking, "SLICE_BYTES", slice_bytes)
+        parts = slices(encoded(rows, base=50, step=3), start)
+
+    assert column(parts, lambda records: records.offsets) == [at for at in offsets if at >= start]
+    assert all(part.next_offsets[3] > start for part in parts)
+
+
+@given(rows, st.integers(1, 4), st.integers(100, 1000))
+def test_packing_keeps_each_partitions_order_within_the_size_limit(rows, partition_count, limit):
+    records = slices(encoded(rows))[0].records
+    records.partitions[:] = records.offsets % 3
+
+    written = {}
+    for packed, batch_rows in repacked(records, partition_count, limit):
+        assert HEADER.size + len(packed.body) <= limit or packed.n_records == 1
+        written.setdefault(packed.partition, []).extend(batch_rows)
+    for partition, got in written.items():
+        assert got == [row for n, row in enumerate(rows) if n % 3 % partition_count == partition]
+    assert sum(map(len, written.values())) == len(rows)
+
+
+@given(rows)
+def test_headers_can_be_dropped_by_prefix_and_added(rows):
+    records = slices(encoded(rows))[0].records
+    changed = records.headers.without("spamweir-") + Headers.column("n", range(len(rows)))
+
+    for n, (*_, sent) in enumerate(rows):
+        kept = [(name.encode(), value or b"") for name, value in sent]
+        kept = [pair for pair in kept if not pair[0].lower().startswith(b"spamweir-")]
+        assert changed.counts[n] == len(kept) + 1
+        assert decode_headers(changed.encoded.tolist()[n]) == dict(kept) | {b"n": b"%d" % n}
+
+
+def test_aborted_batches_and_markers_only_move_the_offset():
+    def batch(base, value, producer, flags=0):
+        return encoded([(0, b"\0\0\0\0", value, [])], base, producer=producer, flags=flags)
+
+    fetched = b"".join(
+        [
+            batch(0, b"aborted", 7),
+            batch(1, b"other producer", 8),
+            batch(2, b"abort marker", 7, CONTROL),
+            batch(3, b"next transaction", 7),
+            batch(4, b"commit marker", 7, CONTROL),
+        ]
+    )
+    (part,) = slices(fetched, aborted=[(0, 7)])
+    assert part.records.values.tolist() == [b"other producer", b"next transaction"]
+    assert part.next_offsets == {3: 5}
+
+
+def test_the_brokers_append_time_stands_for_every_record():
+    fetched = encoded([(5, None, b"a", []), (9, None, b"b", [])], flags=LOG_APPEND_TIME)
+    assert slices(fetched)[0].records.timestamps.tolist() == [9, 9]
+
+
+def test_timestamps_that_a_broker_would_refuse_become_now():
+    records = Records.of([b"missing", b"future"])
+    now = records.timestamps[0]
+    records.timestamps[:] = -1, now + 10**9
+    ((_, rows),) = repacked(records)
+    assert all(now <= time < now + 10**6 for time, *_ in rows)
+
+
+@given(rows, st.data())
+def test_a_batch_cut_by_the_fetch_size_is_left_for_the_next_fetch(rows, data):
+    second = encoded(rows, base=len(rows))
+    parts = slices(encoded(rows) + second[: data.draw(st.integers(0, len(second) - 1))])
+    assert parts[-1].next_offsets == {3: len(rows)}
+
+
+@given(rows, st.data())
+def test_a_flipped_bit_fails_the_checksum(rows, data):
+    fetched = bytearray(encoded(rows))
+    fetched[data.draw(st.integers(CRC_COVERS_FROM, len(fetched) - 1))] ^= 1
+    with pytest.raises(CorruptRecordError, match="checksum"):
+        slices(bytes(fetched))
+
+
+@pytest.mark.parametrize("codec", [GZIP, SNAPPY, LZ4, ZSTD])
+def test_records_past_the_decompression_limit_are_withheld_not_lost(codec, monkeypatch):
+    for module in (batches, unpacking):
+        monkeypatch.setattr(module, "MAX_BATCH_BYTES", 3500)
+    monkeypatch.setattr(unpacking, "SLICE_BYTES", 2000)
+    parts = slices(encoded([(0, None, bytes(1000), [])] * 10, base=20, codec=codec))
+
+    assert column(parts, lambda records: records.offsets) == list(range(20, 30))
+    assert column(parts, lambda records: records.values) == [bytes(1000)] * 3 + [None] * 7
+    assert [part.records.withheld for part in parts] == [False, False, True]
+
+
+@settings(max_examples=500)
+@given(rows, st.data(), st.sampled_from(CODECS), st.integers(1, 500))
+def test_damaged_records_are_refused_or_stay_in_bounds(rows, data, codec, slice_bytes):
+    body = bytearray(encoded(rows, codec=codec)[HEADER.size :])
+    for at, byte in data.draw(
+        st.dictionaries(st.integers(0, len(body) - 1), st.integers(0, 255))
+    ).items():
+        body[at] = byte
+    count = data.draw(st.just(len(rows)) | st.integers(-2, 2**31))
+    batch = Batch(0, 0, 0, 0, len(rows), 0, False, codec, count, bytes(body))
+
+    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(CorruptRecordError):
+        patch.setattr(unpacking, "SLICE_BYTES", slice_bytes)
+        for records, _ in unpack("topic", [batch]):
+            for spans in (records.keys, records.values, records.headers.encoded):
+                assert np.all(
+                    (spans.starts >= 0) & (spans.starts + spans.sizes <= len(spans.buffer))
+                )
+            records.headers.without("a")
+            assert sum(packed.n_records for packed in pack(records, 1, 999)) == len(records)
+
+
+@given(st.binary(max_size=300))
+def test_arbitrary_bytes_give_no_records(fetched):
+    with contextlib.suppress(CorruptRecordError, UserError):
+        assert slices(fetched) == []

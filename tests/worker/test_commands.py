@@ -1,0 +1,83 @@
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.worker.deployment import SPAM, SPAMWEIR
+from trainer.errors import UserError
+from worker.cli.times import format_time, parse_time
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "cause"),
+    [
+        ("run --format xml", {}, "--format"),
+        ("run", {"SPAMWEIR_HTTP_PORT": "eighty"}, "--http-port"),
+        ("run --bootstrap-servers kafka:port", {}, "host:port"),
+        ("run --input-topic a/b", {}, "topic name"),
+        ("run --output-topic messages", {}, "two jobs"),
+        ("run --ham-topic messages --drop-spam", {}, "two jobs"),
+        ("run --ham-topic clean", {}, "--drop-spam"),
+        ("run --spam-topic junk", {}, "--ham-topic"),
+        ("run --spam-threshold 0.2", {}, "threshold"),
+        ("run --text-field body --text-field body.text", {}, "more than once"),
+        ("run --http-host 127.0.0.1 --no-such-flag", {}, "--no-such-flag"),
+        ("forget", {}, "--reporter"),
+        ("forget --since yesterday", {}, "neither"),
+    ],
+)
+def test_a_wrong_setting_gives_one_line(arguments, variables, cause):
+    done = subprocess.run(
+        [*SPAMWEIR, *arguments.split()], env=os.environ | variables, capture_output=True, text=True
+    )
+    (line,) = done.stderr.splitlines()
+    assert done.returncode != 0
+    assert cause in line
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "worker", "run", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"sklearn", "numba", "kafka"}
+
+
+@given(st.integers(0, 1_700_000_000))
+def test_a_printed_time_can_be_typed_back(seconds):
+    assert parse_time(format_time(seconds * 1000)) == seconds * 1000
+
+
+@given(st.text() | st.from_regex(r"[0-9]+ ?[smhdD]", fullmatch=True))
+def test_any_text_is_a_past_time_or_a_clear_error(text):
+    try:
+        parsed = parse_time(text)
+    except UserError:
+        return
+    assert parsed <= time.time() * 1000
+
+
+def test_an_age_counts_back_from_now():
+    assert parse_time("90m") == pytest.approx((time.time() - 5400) * 1000, abs=5000)
+
+
+def test_status_says_what_to_fix_and_tail_shows_verdicts_as_text(deployment):
+    before = deployment.command("status", check=False)
+    assert before.returncode == 1
+    assert "check --input-topic" in before.stdout
+    assert "Start spamweir run" in before.stdout
+
+    deployment.create(deployment.cluster.input_topic)
+    deployment.start("--explain").ready()
+    assert "train FILE --publish" in deployment.command("status", check=False).stdout
+
+    deployment.seed()
+    deployment.send([{"id": "m1\x1b[2J", "text": SPAM[0]}])
+    (line,) = deployment.command("tail", "--from-beginning", "--count", 1).stdout.splitlines()
+    assert "spam  " in line
+    assert r"0@0  m1\x1b[2J  because of: " in line
+    assert "FIX" not in deployment.command("status").stdout

@@ -1,0 +1,49 @@
+"""`spamweir tail`."""
+
+from typing import Annotated
+
+import msgspec
+import typer
+
+from worker.cli.options import with_settings
+from worker.cli.terminal import note, printable
+from worker.cli.times import format_time
+from worker.schemas import Verdict
+from worker.settings import Cluster
+
+LOOK_BACK = 10
+COLOURS = {"spam": "red", "unsure": "yellow", "ham": "green"}
+
+
+@with_settings
+def tail(
+    cluster: Cluster,
+    from_beginning: Annotated[
+        bool, typer.Option("--from-beginning", help="Start with the oldest, not the last few.")
+    ] = False,
+    count: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
+) -> None:
+    """Follow the verdicts, one line each, until Ctrl-C."""
+    from worker.live import follow_verdicts
+
+    note(f"Following {cluster.output_topic} on {cluster.bootstrap_servers}")
+    for records in follow_verdicts(cluster, None if from_beginning else LOOK_BACK):
+        rows = zip(records.timestamps.tolist(), records.values.tolist(), strict=True)
+        lines = [f"{format_time(time)}  {_described(value)}" for time, value in rows][:count]
+        typer.echo("\n".join(lines))
+        if count is not None and not (count := count - len(lines)):
+            return
+
+
+def _described(value: bytes | None) -> str:
+    try:
+        verdict = msgspec.json.decode(value or b"", type=Verdict)
+    except (ValueError, RecursionError):
+        return "(not a verdict)"
+    details = f"{verdict.score:.4f}  {verdict.partition}@{verdict.offset}"
+    if verdict.id is not None:
+        details += f"  {verdict.id}"
+    if verdict.reasons:
+        details += f"  because of: {', '.join(verdict.reasons)}"
+    name = typer.style(f"{verdict.verdict:<6}", fg=COLOURS[verdict.verdict])
+    return f"{name}  {printable(details)}"
