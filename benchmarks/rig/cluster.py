@@ -21,7 +21,7 @@ class Cluster:
         self.address = address
         self.corpora = corpora
         self.scratch = scratch
-        self._client = {"bootstrap.servers": address, "log_level": 3}
+        self._client = {"bootstrap.servers": address, "log_level": 2}
         self._admin = AdminClient(self._client)
         self._numbers = count()
         self._filled: dict[Backlog, str] = {}

@@ -94,7 +94,8 @@ class Spamweir:
             idle = cluster.new_topic(1), cluster.new_topic(1)
             with Spamweir()._replicas(cluster, group, *idle):
                 train = [*SPAMWEIR, "train", str(corpus), "--publish", *_flags(cluster, group)]
-                subprocess.run(train, check=True, stdout=subprocess.DEVNULL)
+                if (taught := subprocess.run(train, capture_output=True, text=True)).returncode:
+                    raise RuntimeError(taught.stderr)
         with self._replicas(cluster, group, source, sink) as running:
             yield running
 

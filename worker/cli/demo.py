@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+from worker.cli.file_options import Format, LabelColumn, SpamLabels, TextColumn
+from worker.cli.terminal import console, note, printable
+
 
 def demo(
     corpus: Annotated[
@@ -16,11 +19,23 @@ def demo(
         bool,
         typer.Option("--once", help="End after one pass, as it does anyway without a terminal."),
     ] = False,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    spam_labels: SpamLabels = None,
+    file_format: Format = None,
 ) -> None:
     """Watch the filter learn from reports, on a real local Kafka, until Ctrl-C."""
-    from rich.console import Console
-
+    from trainer.corpus import Reading, read_corpus
     from worker.demo.show import show
+    from worker.demo.traffic import SAMPLE
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    show(corpus, once, Console(highlight=False))
+    if corpus:
+        reading = Reading(
+            text_column, label_column, tuple(spam_labels or ()), file_format, note=note
+        )
+        rows, source = read_corpus([corpus], reading), printable(corpus.name)
+        rows.require_both_labels(source)
+    else:
+        rows, source = read_corpus([SAMPLE]), "the model-written sample (not a measurement)"
+    show(rows, source, once, console())

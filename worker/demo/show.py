@@ -4,26 +4,23 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
-from pathlib import Path
 
 from rich.console import Console
 from rich.live import Live
 
-from trainer.corpus import read_corpus
+from trainer.corpus import Corpus
 from worker.demo import view
 from worker.demo.stack import Stack, running_stack
 from worker.demo.tally import Tally
-from worker.demo.traffic import SAMPLE, Traffic
+from worker.demo.traffic import Traffic
 from worker.demo.users import Users
 
 FRAME_SECONDS = 0.25
 PROGRESS_SECONDS = 3
 
 
-def show(corpus_file: Path | None, once: bool, console: Console) -> None:
+def show(corpus: Corpus, source: str, once: bool, console: Console) -> None:
     """Plays until Ctrl-C or, with `once` or no terminal, for one pass. Then prints a summary."""
-    corpus = read_corpus([corpus_file or SAMPLE])
-    source = corpus_file.name if corpus_file else "the model-written sample (not a measurement)"
     traffic = Traffic(corpus.texts, corpus.is_spam.tolist())
     endless = console.is_interactive and not once
     tally = Tally()

@@ -19,8 +19,9 @@ class Judged:
     score: float
 
     @property
-    def right(self) -> bool:
-        return self.verdict == ("spam" if self.message.is_spam else "ham")
+    def needs_report(self) -> bool:
+        is_spam = self.message.is_spam
+        return is_spam is not None and self.verdict != ("spam" if is_spam else "ham")
 
 
 @dataclass

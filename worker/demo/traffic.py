@@ -31,10 +31,13 @@ _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 @dataclass(frozen=True)
 class Message:
-    """`stage` is which fifth of the first pass it is in, and None in a replay or a campaign."""
+    """`stage` is which fifth of the first pass it is in, and None in a replay or a campaign.
+
+    `is_spam` is None for a message that the viewer sent.
+    """
 
     text: str
-    is_spam: bool
+    is_spam: bool | None
     stage: int | None = None
     campaign: int | None = None
 

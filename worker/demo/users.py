@@ -71,12 +71,12 @@ class Users:
         for record in chain.from_iterable(self._consumer.poll(TICK_MS).values()):
             self._last_verdict = time.monotonic()
             verdict = msgspec.json.decode(record.value)
-            # Whoever watches may send messages of their own, which have no known label.
-            if message := self._unjudged.pop(str(verdict.get("id")), None):
-                judged = Judged(message, verdict["verdict"], verdict["score"])
-                self._tally.add(judged)
-                if not judged.right:
-                    self._complaints.append((time.monotonic() + REPORT_DELAY_SECONDS, message))
+            name = str(verdict.get("id"))
+            message = self._unjudged.pop(name, None) or Message(f"(yours, id {name})", None)
+            judged = Judged(message, verdict["verdict"], verdict["score"])
+            self._tally.add(judged)
+            if judged.needs_report:
+                self._complaints.append((time.monotonic() + REPORT_DELAY_SECONDS, message))
 
     def _report(self) -> None:
         while self._complaints and self._complaints[0][0] <= time.monotonic():

@@ -10,6 +10,7 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
+from worker.cli.terminal import printable
 from worker.demo.stack import Stack
 from worker.demo.tally import Judged, Scorecard, Tally
 from worker.demo.traffic import Message
@@ -23,7 +24,7 @@ SHOWN_CHARACTERS = 200
 def live_view(tally: Tally, stack: Stack, source: str, height: int) -> RenderableType:
     recent = list(tally.recent)[-max(height - LINES_WITHOUT_RECENT, 1) :]
     return Group(
-        Text.assemble(("spamweir  ", "bold cyan"), f"{tally.rate():,.0f}/s  ", counts(tally)),
+        Text.assemble((f"{tally.rate():,.0f}/s  ", "bold cyan"), counts(tally), no_wrap=True),
         _panel("Learning from reports, starting with an empty model", _learning(tally), source),
         _panel("A new spam campaign", _campaign(tally)),
         _panel("Latest verdicts", _verdict_rows(recent)),
@@ -113,7 +114,7 @@ def _campaign(tally: Tally) -> Text:
     verdicts = [judged.verdict for judged in tally.campaign]
     caught = verdicts.count("spam")
     return Text.assemble(
-        _printable(tally.campaign[-1].message) + "\n",
+        _one_line(tally.campaign[-1].message) + "\n",
         *((MARKS[verdict], f"bold {COLOURS[verdict]}") for verdict in verdicts),
         ("   . ham  ? unsure  # spam\n", "dim"),
         f"{len(verdicts) - caught} slipped through, {tally.campaign_reports} reported, "
@@ -128,14 +129,13 @@ def _verdict_rows(recent: list[Judged]) -> Text:
         Text.assemble(
             (f"{judged.verdict:<7}", COLOURS[judged.verdict]),
             f"{judged.score:.2f} ",
-            ("       " if judged.right else "report ", "cyan"),
-            _printable(judged.message),
+            ("report " if judged.needs_report else "       ", "cyan"),
+            _one_line(judged.message),
         )
         for judged in recent
     )
     return Text("\n", no_wrap=True, overflow="ellipsis").join(rows)
 
 
-def _printable(message: Message) -> str:
-    """The start of the text on one line, with nothing that a terminal would act on."""
-    return "".join(c if c.isprintable() else " " for c in message.text[:SHOWN_CHARACTERS])
+def _one_line(message: Message) -> str:
+    return printable(" ".join(message.text[:SHOWN_CHARACTERS].split()))

@@ -16,6 +16,6 @@ def test_the_live_view_fits_a_small_terminal_and_acts_on_nothing_in_a_message():
     console = Console(file=io.StringIO(), width=80, color_system=None)
     console.print(live_view(tally, Stack("127.0.0.1:1", 2, None, None), "a file", height=24))
     screen = console.file.getvalue()
-    assert "[bold]hi[/bold]  [2J 很长" in screen
+    assert r"[bold]hi[/bold] \x1b[2J 很长" in screen
     assert "\x1b" not in screen
     assert len(screen.splitlines()) <= 24
