@@ -72,6 +72,7 @@ class Ledger:
         lessons = [entry for entry in entries if isinstance(entry, Lesson)]
         traffic = [entry for entry in entries if isinstance(entry, Traffic) and entry.usable]
         votes = [vote for lesson in lessons for vote in lesson.votes]
+        times = [vote.time for vote in votes if vote.time]  # rows of a model file have none
         taught: dict[str, float] = {}
         for vote in votes:
             if vote.reporter is not None:
@@ -88,7 +89,7 @@ class Ledger:
             traffic_messages=sum(entry.messages for entry in traffic),
             traffic_weight=sum(entry.messages * entry.weight for entry in traffic),
             forget_marks=sum(isinstance(entry, Forgotten) for entry in entries),
-            oldest=min((vote.time for vote in votes), default=None),
-            newest=max((vote.time for vote in votes), default=None),
+            oldest=min(times, default=None),
+            newest=max(times, default=None),
             memory_bytes=sum(map(footprint, entries)),
         )

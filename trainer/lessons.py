@@ -28,14 +28,15 @@ class _Stored(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class Vote(_Stored, frozen=True):
-    """One reporter's standing word on a message. `boost` counts only while others back it."""
+    """One reporter's standing word on a message."""
 
     reporter: str | None
     label: Label
     time: int
     origin: Origin
     weight: Weight = 0.0
-    boost: Weight = 0.0
+    boost: Weight = 0.0  # more weight, which a user's vote has only while a quorum backs it
+    credit: Weight = 0.0  # counterweight that a spam vote earns, or that a ham vote stands in for
 
 
 class Lesson(_Stored, frozen=True, tag="lesson"):

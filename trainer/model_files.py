@@ -6,14 +6,16 @@ import tempfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import joblib
 import msgspec
 
 from trainer.errors import UserError
-from trainer.ledger import Ledger
 from trainer.lessons import Entry, decode_entry, encode_entry
+
+if TYPE_CHECKING:
+    from trainer.ledger import Ledger
 
 FORMAT = "spamweir model"
 FILE_VERSION = 1
@@ -48,8 +50,10 @@ def save_model(path: Path, entries: Mapping[bytes, Entry]) -> None:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def load_model(path: Path | str) -> Ledger:
+def load_model(path: Path | str) -> "Ledger":
     """The model in a file. Raises UserError as `read_entries` does."""
+    from trainer.ledger import Ledger  # Saving need not wait for scikit-learn to load.
+
     return Ledger(read_entries(Path(path)).items())
 
 
@@ -64,17 +68,16 @@ def read_entries(path: Path) -> dict[bytes, Entry]:
     except Exception:  # Unpickling garbage can raise nearly anything.
         raise damaged from None
 
-    match content:
-        case {"format": "spamweir model", "version": int(version)} if version > FILE_VERSION:
-            raise UserError(
-                f"{path} is a version {version} model file, and this spamweir reads up to "
-                f"version {FILE_VERSION}: upgrade spamweir."
-            )
-        case {"format": "spamweir model", "entries": bytes(packed), "crc32": int(checksum)}:
-            if checksum != zlib.crc32(packed):
-                raise damaged
-        case _:
-            raise damaged
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise damaged
+    version, packed = content.get("version"), content.get("entries")
+    if isinstance(version, int) and version > FILE_VERSION:
+        raise UserError(
+            f"{path} is a version {version} model file, and this spamweir reads up to "
+            f"version {FILE_VERSION}: upgrade spamweir."
+        )
+    if not isinstance(packed, bytes) or content.get("crc32") != zlib.crc32(packed):
+        raise damaged
     try:
         values = msgspec.msgpack.decode(packed, type=dict[bytes, bytes])
     except msgspec.DecodeError:

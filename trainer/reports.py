@@ -7,6 +7,8 @@ import msgspec
 Label = Literal["spam", "ham"]
 Outcome = Literal["learned", "duplicate", "limited", "retracted", "invalid"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+# The model's default cap. It is here so that settings can show it without loading NumPy.
+MAX_LESSONS = 100_000
 
 
 class Report(msgspec.Struct, frozen=True, gc=False):

@@ -1,35 +1,43 @@
 """The learner's copy of the model, which runs ahead of the model topic."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from typing import TypeVar
 
 from trainer.features import featurise
 from trainer.lessons import Change, Entry, Forgotten, Lesson, Traffic, Vote, footprint
 from trainer.policy.allowance import Allowances
+from trainer.reports import Label
 from trainer.weighing import Weigher
 
-CHUNK = 1000
+CHUNK = 200
+Indexed = TypeVar("Indexed")
 
 
 class Draft:
-    """Entries, the changes not yet drained, and tallies.
+    """Entries, the changes not yet drained, and indexes and totals to read.
 
-    Every tally derives from the entries, so a new learner arrives at the same ones.
+    All of those derive from the entries, so a new learner arrives at the same ones.
     """
 
     def __init__(self, entries: Mapping[bytes, Entry]) -> None:
         self.entries: dict[bytes, Entry] = {}
+        self.weigher = Weigher()
+        self.allowances = Allowances()
+        # Each index has its latest change last.
         self.traffic: dict[bytes, Traffic] = {}
         self.corrections: dict[bytes, Lesson] = {}
-        self.marks: dict[bytes | None, set[Forgotten]] = {}
-        self.allowances = Allowances()
-        self.weigher = Weigher()
-        self.lessons = self.lesson_bytes = self.traffic_bytes = 0
-        self.reported: dict[str, float] = defaultdict(float)  # weight by label, seeds aside
+        self.known_ham: dict[bytes, Lesson] = {}
+        self.marks: dict[bytes | None, dict[bytes, Forgotten]] = {}  # by hashed reporter
+        self.lessons = self.lesson_bytes = self.traffic_bytes = self.changes = 0
+        self.credit: dict[Label, float] = {"spam": 0.0, "ham": 0.0}
         self.credit_used = 0.0
         self._drained: dict[bytes, Entry | None] = {}
         self.apply(entries.items())
         self._drained.clear()
+
+    @property
+    def unspent_credit(self) -> float:
+        return self.credit["spam"] - self.credit["ham"] - self.credit_used
 
     def lesson(self, key: bytes) -> Lesson | None:
         entry = self.entries.get(key)
@@ -37,8 +45,7 @@ class Draft:
 
     def drained_votes(self, key: bytes) -> tuple[Vote, ...]:
         """The votes that a lesson had at the last drain, if it has changed since."""
-        entry = self._drained.get(key)
-        return entry.votes if isinstance(entry, Lesson) else ()
+        return _votes(self._drained.get(key))
 
     def apply(self, changes: Iterable[Change]) -> None:
         """Store the changes and count them in the weigher."""
@@ -64,33 +71,50 @@ class Draft:
         """Store one change that the caller has already counted in the weigher."""
         old = self.entries.pop(key, None)
         self._drained.setdefault(key, old)
+        self.changes += 1
         if old is not None:
-            self._tally(key, old, -1)
+            self._count(key, old, -1)
         if new is not None:
             self.entries[key] = new
-            self._tally(key, new, 1)
-        self.allowances.update(
-            old.votes if isinstance(old, Lesson) else (),
-            new.votes if isinstance(new, Lesson) else (),
-        )
+            self._count(key, new, 1)
+
+        gone: Collection[Vote] = _votes(old)
+        come: Collection[Vote] = _votes(new)
+        if gone and come:
+            gone, come = (before := set(gone)) - (after := set(come)), after - before
+        for sign, votes in ((-1, gone), (1, come)):
+            for vote in votes:
+                self.allowances.count(vote, sign)
+                self.credit[vote.label] += sign * vote.credit
 
     def drain(self) -> list[Change]:
         """What differs from the last drain, in the order in which it first changed."""
         drained, self._drained = self._drained, {}
         return [(key, new) for key, old in drained.items() if (new := self.entries.get(key)) != old]
 
-    def _tally(self, key: bytes, entry: Entry, sign: int) -> None:
+    def _count(self, key: bytes, entry: Entry, sign: int) -> None:
         if isinstance(entry, Lesson):
             self.lessons += sign
             self.lesson_bytes += sign * footprint(entry)
-            if entry.origin != "seed":
-                self.reported[entry.label] += sign * entry.weight
-            if entry.origin == "operator" and self.corrections.pop(key, None) is None:
-                self.corrections[key] = entry
+            origin = entry.origin
+            if origin == "operator":
+                _index(self.corrections, key, entry, sign)
+            if entry.label == "ham" and origin != "user":
+                _index(self.known_ham, key, entry, sign)
         elif isinstance(entry, Traffic):
             self.traffic_bytes += sign * footprint(entry)
             self.credit_used += sign * entry.credit
-            if self.traffic.pop(key, None) is None:
-                self.traffic[key] = entry
+            _index(self.traffic, key, entry, sign)
         else:
-            self.marks.setdefault(entry.reporter, set()).symmetric_difference_update([entry])
+            _index(self.marks.setdefault(entry.reporter, {}), key, entry, sign)
+
+
+def _index(index: dict[bytes, Indexed], key: bytes, entry: Indexed, sign: int) -> None:
+    if sign > 0:
+        index[key] = entry
+    else:
+        del index[key]
+
+
+def _votes(entry: Entry | None) -> tuple[Vote, ...]:
+    return entry.votes if isinstance(entry, Lesson) else ()

@@ -2,42 +2,77 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from itertools import cycle
 
-from trainer.lessons import Change, Lesson, footprint
+from msgspec.structs import replace
+
+from trainer.lessons import Lesson, footprint
+from trainer.policy.draft import Draft
+from trainer.policy.trial import rounded
+from trainer.policy.votes import decide
 from trainer.weighing import WEIGHT_STEP
 
-MAX_LESSONS = 100_000
 MAX_LESSON_BYTES = 80_000_000
 # Shedding sorts every lesson, so it makes room for many at once.
 SHED_TO = 0.9
-HALF_LIFE = 30 * 24 * 3600 * 1000
+HALF_LIFE = 90 * 24 * 3600 * 1000
+
+Shelf = list[tuple[bytes, Lesson]]
 
 
-def surplus(entries: Iterable[Change], max_lessons: int) -> list[tuple[bytes, Lesson]]:
-    """The lessons to drop to get well under both caps.
+def shed(draft: Draft, max_lessons: int) -> list[Lesson]:
+    """If the model is over a cap, drop lessons until it is well under both. Returns them.
 
     Each label and origin has a shelf, and the fullest shelf gives up its least worthy lesson.
     So a flood of one kind pushes out its own kind, and not the other label or the operator's.
     """
-    shelves: dict[tuple[str, str], list[tuple[bytes, Lesson]]] = defaultdict(list)
-    for key, entry in entries:
+    if draft.lessons <= max_lessons and draft.lesson_bytes <= MAX_LESSON_BYTES:
+        return []
+    shelves: dict[tuple[str, str], Shelf] = defaultdict(list)
+    for key, entry in draft.entries.items():
         if isinstance(entry, Lesson):
             shelves[entry.label, entry.origin].append((key, entry))
     for shelf in shelves.values():
-        shelf.sort(key=_worth, reverse=True)
+        shelf.sort(key=lambda item: _worth(item[1]), reverse=True)
     sizes = {name: sum(footprint(lesson) for _, lesson in shelf) for name, shelf in shelves.items()}
 
-    dropped: list[tuple[bytes, Lesson]] = []
-    excess = sum(map(len, shelves.values())) - math.ceil(SHED_TO * max_lessons)
-    while len(dropped) < excess or sum(sizes.values()) > SHED_TO * MAX_LESSON_BYTES:
+    dropped: dict[tuple[str, str], Shelf] = defaultdict(list)
+    excess = draft.lessons - math.ceil(SHED_TO * max_lessons)
+    while excess > 0 or sum(sizes.values()) > SHED_TO * MAX_LESSON_BYTES:
         fullest = max(sizes, key=sizes.__getitem__)
-        dropped.append(shelves[fullest].pop())
-        sizes[fullest] -= footprint(dropped[-1][1])
-    return dropped
+        key, lesson = shelves[fullest].pop()
+        dropped[fullest].append((key, lesson))
+        sizes[fullest] -= footprint(lesson)
+        excess -= 1
+    for name, gone in dropped.items():
+        draft.apply((key, None) for key, _ in gone)
+        draft.apply(_heirs(gone, shelves[name]).items())
+    return [lesson for gone in dropped.values() for _, lesson in gone]
 
 
-def _worth(item: tuple[bytes, Lesson]) -> float:
+def _heirs(gone: Shelf, survivors: Shelf) -> dict[bytes, Lesson | None]:
+    """The least worthy survivors, each with the weight of a dropped lesson, faded by its age.
+
+    Light lessons are the typical ones. A model that simply lost them would be left with the
+    oddities and the wrong labels, and with its classes out of balance.
+    """
+    heirs: dict[bytes, Lesson | None] = {}
+    for (_, lesson), (key, heir) in zip(gone, cycle(reversed(survivors))):
+        fade = 0.5 ** (max(0, _time(heir) - _time(lesson)) / HALF_LIFE)
+        if weight := rounded(fade * lesson.weight + WEIGHT_STEP / 2):
+            credit = rounded(fade * sum(v.credit for v in lesson.votes if v.label == lesson.label))
+            votes = list((heirs.get(key) or heir).votes)
+            at = next(at for at, vote in enumerate(votes) if vote.label == heir.label)
+            vote = votes[at]
+            votes[at] = replace(vote, weight=vote.weight + weight, credit=vote.credit + credit)
+            heirs[key] = decide(heir.text, tuple(votes))
+    return heirs
+
+
+def _worth(lesson: Lesson) -> float:
     """The logarithm of a weight that halves with age."""
-    lesson = item[1]
-    return math.log2(lesson.weight + WEIGHT_STEP) + max(v.time for v in lesson.votes) / HALF_LIFE
+    return math.log2(lesson.weight + WEIGHT_STEP) + _time(lesson) / HALF_LIFE
+
+
+def _time(lesson: Lesson) -> int:
+    return max([vote.time for vote in lesson.votes])

@@ -1,4 +1,4 @@
-"""Finding a vote's weight by trying it on the model."""
+"""Trying a message on the model at one weight after another."""
 
 from trainer.features import Rows
 from trainer.lessons import Lesson
@@ -7,11 +7,10 @@ from trainer.verdicts import Thresholds
 from trainer.weighing import WEIGHT_STEP, Weigher
 
 DEFAULTS = Thresholds()
-TRUSTED = 0.1
 # Well past the thresholds, so that a message's variants get its verdict too.
-SURE = {"spam": 0.98, "ham": 0.9}
-BOOST_STEP = 1 / 4
-MAX_BOOST = 64.0
+SURE_SPAM, SURE_HAM = 0.98, 0.1
+LEAST_BOOST = 1 / 4
+MAX_WEIGHT = 64.0
 
 
 def rounded(weight: float) -> float:
@@ -24,38 +23,40 @@ class Trial:
 
     def __init__(self, weigher: Weigher, rows: Rows, row: int, lesson: Lesson | None) -> None:
         self._weigher, self._rows, self._row = weigher, rows, row
-        self._label: Label = lesson.label if lesson else "ham"
-        self._weight = lesson.weight if lesson else 0.0
+        self._score: float | None = None
+        self.buckets = rows.buckets(row)
+        self.label: Label = lesson.label if lesson else "ham"
+        self.weight = lesson.weight if lesson else 0.0
 
     def set(self, label: Label, weight: float) -> None:
-        if label != self._label:
-            self.set(self._label, 0.0)
-        if weight != self._weight:
-            self._weigher.add_row(self._rows, self._row, label == "spam", weight - self._weight)
-        self._label, self._weight = label, weight
+        if label != self.label:
+            self.set(self.label, 0.0)
+        if weight != self.weight:
+            self._weigher.add_row(self._rows, self._row, label == "spam", weight - self.weight)
+            self._score = None
+        self.label, self.weight = label, weight
 
     def score(self) -> float:
-        return self._weigher.score_row(self._rows, self._row)
+        if self._score is None:
+            self._score = self._weigher.score_row(self._rows, self._row)
+        return self._score
 
     def error_weight(self) -> float:
-        return self._weigher.weight_row(self._rows, self._row, self._label == "spam")
+        return self._weigher.weight_row(self._rows, self._row, self.label == "spam")
 
-    def add_gently(self, weight: float) -> float:
-        """Add the weight, or as much of it as leaves a trusted message short of `spam`."""
-        start = self._weight
-        trusted = self._label == "spam" and self.score() < TRUSTED
-        self.set(self._label, start + weight)
-        while trusted and weight and self.score() > DEFAULTS.spam:
-            weight = rounded(weight * 0.7)
-            self.set(self._label, start + weight)
-        return weight
+    def is_disobeyed(self) -> bool:
+        """Whether a trained model gives the message another verdict than its label."""
+        score = self.score()
+        obeyed = score > DEFAULTS.spam if self.label == "spam" else score < DEFAULTS.ham
+        return not obeyed and self._weigher.trained
 
-    def insist(self) -> float:
-        """Add weight until the model is sure of the label. Returns how much that took."""
-        start = self._weight
-        while self._weigher.trained and self._weight < MAX_BOOST and not self._sure():
-            self.set(self._label, self._weight + max(BOOST_STEP, rounded(self._weight / 4)))
-        return self._weight - start
+    def insist(self, most: float = MAX_WEIGHT) -> float:
+        """Raise the weight, up to `most`, until the model is sure. Returns the rise."""
+        start = self.weight
+        while self.weight < most and not self._is_sure() and self._weigher.trained:
+            step = max(LEAST_BOOST, rounded(self.weight / 4))
+            self.set(self.label, min(self.weight + step, most))
+        return self.weight - start
 
-    def _sure(self) -> bool:
-        return (self.score() if self._label == "spam" else 1 - self.score()) >= SURE[self._label]
+    def _is_sure(self) -> bool:
+        return self.score() >= SURE_SPAM if self.label == "spam" else self.score() <= SURE_HAM

@@ -1,0 +1,131 @@
+"""Learning from users' reports: accuracy in simulation, the learner's rate, and its memory."""
+
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.rig import report
+from benchmarks.rig.inputs import read_rows, spliced
+from trainer.ledger import Ledger
+from trainer.lessons import decode_entry, encode_entry
+from trainer.policy import Policy
+from trainer.reports import Label, Report
+from trainer.simulation import Reporting, simulate
+from trainer.verdicts import NO_OPINION, Thresholds
+
+CORPORA = ("chat_zh", "comments_en", "email_en", "sms_en", "sms_zh")
+HABITS = {
+    "500 labelled, then all spam and no ham": Reporting(500),
+    "500 labelled, then half of the missed spam": Reporting(500, 0.5, only_mistakes=True),
+    "500 labelled, then a tenth of the missed spam": Reporting(500, 0.1, only_mistakes=True),
+    "Nothing labelled, then half of the missed spam": Reporting(0, 0.5, only_mistakes=True),
+}
+# Each case's delay and grace period, in messages.
+TIMINGS = {"prompt": (50, 50), "late": (1000, 1000), "past-grace": (1000, 50)}
+REPORTS = 2_000_000
+BATCH = 2000
+
+
+def blocked_and_caught(corpus: Path, reporting: Reporting) -> list[float]:
+    """Percentages over the second half of a shuffle: at 0.5, then at the `spam` threshold."""
+    rows = read_rows(corpus)
+    rows = [rows[at] for at in np.random.RandomState(reporting.seed).permutation(len(rows))]
+    is_spam = [row.label == "spam" for row in rows]
+    scores = np.fromiter(simulate([row.text for row in rows], is_spam, reporting), float)
+    scores, spam = scores[len(rows) // 2 :], np.array(is_spam[len(rows) // 2 :])
+    return [
+        100 * np.mean(scores[among] > threshold)
+        for threshold in (NO_OPINION, Thresholds().spam)
+        for among in (~spam, spam)
+    ]
+
+
+def accuracy(corpora: Path, delay: int, grace: int, shuffles: int) -> None:
+    title = f"Reports {delay:,} messages late, grace {grace:,}; means of {shuffles} shuffles"
+    report.heading(title, "Blocked at 0.5", "Caught at 0.5", "Blocked", "Caught")
+    for name, habit in HABITS.items():
+        runs = [
+            blocked_and_caught(
+                corpora / f"{corpus}.jsonl", replace(habit, delay=delay, grace=grace, seed=seed)
+            )
+            for corpus in CORPORA
+            for seed in range(shuffles)
+        ]
+        report.row(name, *(f"{percent:.1f}%" for percent in np.mean(runs, axis=0)))
+
+
+def batches(corpus: Path) -> Iterator[tuple[list[Report], list[str]]]:
+    """Distinct reports of all spam and a tenth of the ham, each a new user's, with some traffic."""
+    reports: list[Report] = []
+    traffic: list[str] = []
+    for number, (text, label) in enumerate(spliced(corpus)):
+        if label == "spam" or number % 10 == 0:
+            word: Label = "spam" if label == "spam" else "ham"
+            reports.append(Report(f"{text} {number}", word, f"user {number}", number))
+        elif len(traffic) < BATCH // 20:
+            traffic.append(text)
+        if len(reports) == BATCH:
+            yield reports, traffic
+            reports, traffic = [], []
+
+
+def load(corpus: Path, size: int) -> None:
+    """Run a learner and its own replica, with every change encoded and decoded on the way."""
+    policy, ledger = Policy({}), Ledger()
+    columns = "Learner, reports a CPU second", "Replica, the same", "Lessons", "Peak MB"
+    report.heading(f"Reports of {corpus.stem}", *columns)
+    learning = following = 0.0
+    steps = max(size // BATCH, 4)
+    for step, (reports, traffic) in enumerate(islice(batches(corpus), steps), 1):
+        start = time.process_time()
+        policy.take(reports)
+        policy.offer(traffic)
+        policy.settle(reports[-1].time)
+        written = [(key, entry and encode_entry(entry)) for key, entry in policy.drain()]
+        middle = time.process_time()
+        ledger.apply((key, decode_entry(value) if value else None) for key, value in written)
+        learning += middle - start
+        following += time.process_time() - middle
+        if step % (steps // 4) == 0:
+            done = step * BATCH
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            figures = (
+                done,
+                round(done / learning, -2),
+                round(done / following, -2),
+                sum(ledger.lessons.values()),
+                peak / (1e6 if sys.platform == "darwin" else 1e3),
+            )
+            report.row(*(f"{figure:,.0f}" for figure in figures))
+
+    stored = [(key, encode_entry(entry)) for key, entry in ledger.entries.items()]
+    del policy, ledger
+    start = time.process_time()
+    ledger = Ledger((key, decode_entry(value)) for key, value in stored)
+    middle = time.process_time()
+    Policy(ledger.entries)
+    print(
+        f"\nLoading that model takes a replica {middle - start:.1f} CPU seconds, "
+        f"and a new learner {time.process_time() - middle:.1f} more."
+    )
+
+
+def main() -> None:
+    options = report.options(__doc__, [*TIMINGS, "sms", "mail"], repeats=5)
+    for case in options.cases:
+        if case in TIMINGS:
+            accuracy(options.corpora, *TIMINGS[case], options.repeats)
+        elif case == "sms":
+            load(options.corpora / "sms_en.jsonl", int(REPORTS * options.scale))
+        else:
+            load(options.corpora / "email_en.jsonl", int(REPORTS * options.scale / 10))
+
+
+if __name__ == "__main__":
+    main()

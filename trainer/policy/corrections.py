@@ -1,0 +1,34 @@
+"""Keeps later lessons from wearing down the operator's corrections."""
+
+from msgspec.structs import replace
+
+from trainer.features import featurise
+from trainer.policy.draft import Draft
+from trainer.policy.trial import Trial
+from trainer.policy.votes import decide
+
+CHECKED_AT_ONCE = 100
+
+
+class Corrections:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._unchecked: list[bytes] = []
+        self._changes_seen = draft.changes
+
+    def uphold(self) -> None:
+        """Check some corrections, and boost each whose message no longer gets its verdict."""
+        draft = self._draft
+        if not self._unchecked and self._changes_seen != draft.changes:
+            self._unchecked, self._changes_seen = list(draft.corrections), draft.changes
+        keys = [key for key in self._unchecked[-CHECKED_AT_ONCE:] if key in draft.corrections]
+        del self._unchecked[-CHECKED_AT_ONCE:]
+        if not keys:
+            return
+        rows = featurise([draft.corrections[key].text for key in keys])
+        for row, key in enumerate(keys):
+            lesson = draft.corrections[key]
+            trial = Trial(draft.weigher, rows, row, lesson)
+            if trial.is_disobeyed() and (more := trial.insist()):
+                vote = replace(lesson.votes[0], boost=lesson.votes[0].boost + more)
+                draft.store(key, decide(lesson.text, (vote, *lesson.votes[1:])))

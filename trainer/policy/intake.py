@@ -1,0 +1,105 @@
+"""From a report to a vote on a lesson."""
+
+from collections import OrderedDict
+
+from trainer.features import Rows
+from trainer.lessons import Lesson, Origin, Vote, lesson_key, storable_reporter
+from trainer.policy.allowance import LEAST_COST
+from trainer.policy.draft import Draft
+from trainer.policy.forgetting import is_forgotten
+from trainer.policy.resemblance import Resemblance
+from trainer.policy.trial import MAX_WEIGHT, Trial
+from trainer.policy.votes import MAX_VOTES, decide, seat
+from trainer.policy.weights import Scale
+from trainer.reports import Receipt, Report
+from trainer.verdicts import NO_OPINION
+
+REMEMBERED_WORDS = 20_000
+# An anonymous repeat is a retry or a second click, unless it comes this many milliseconds later.
+ANOTHER_USER_AFTER = 60_000
+
+
+class Intake:
+    def __init__(self, draft: Draft, resemblance: Resemblance) -> None:
+        self._draft = draft
+        self._resemblance = resemblance
+        self._scale = Scale(draft, resemblance)
+        # When a reporter last repeated or retracted a report. No vote shows either, yet an older
+        # report that a slower partition delivers afterwards must not count.
+        self._last_word: OrderedDict[tuple[bytes, bool, str | None], int] = OrderedDict()
+
+    def take(self, report: Report, text: str, rows: Rows, row: int) -> Receipt:
+        """Take one report, given its storable text and where its features are."""
+        draft = self._draft
+        if not text.strip():
+            return Receipt("invalid")
+        vote = _vote_of(report)
+        if is_forgotten(draft, vote.reporter, vote.time):
+            return Receipt("retracted")
+        key = lesson_key(text)
+        lesson = draft.lesson(key)
+        votes = lesson.votes if lesson else ()
+        place, standing = seat(votes, vote)
+        voter = key, report.operator, vote.reporter
+        latest = max(self._last_word.get(voter, vote.time), (standing or vote).time)
+        if place >= MAX_VOTES or vote.time < latest:
+            return Receipt("duplicate")
+
+        trial = Trial(draft.weigher, rows, row, lesson)
+        others = votes[:place] + votes[place + 1 :] if standing else votes
+        if report.label == "retract":
+            self._remember(voter, vote.time)
+            self._store(key, decide(text, others), trial)
+            return Receipt("retracted" if standing else "duplicate")
+        repeated = standing if standing and standing.label == vote.label else None
+        if repeated and not _renews(vote, repeated, trial):
+            self._remember(voter, vote.time)
+            return Receipt("duplicate")
+
+        score = trial.score()
+        contradicted = score < NO_OPINION if vote.label == "spam" else score > NO_OPINION
+        if standing:
+            self._store(key, decide(text, others), trial)
+        if vote.origin == "user" and draft.allowances.left(vote) < LEAST_COST:
+            return Receipt("limited", contradicted)
+        others = others[: MAX_VOTES - 1]
+        vote = self._weigh(key, vote, others, trial, repeated)
+        self._store(key, decide(text, (*others[:place], vote, *others[place:])), trial)
+        self._resemblance.note(key, trial.buckets)
+        return Receipt("learned", contradicted)
+
+    def _weigh(
+        self, key: bytes, vote: Vote, others: tuple[Vote, ...], trial: Trial, renewed: Vote | None
+    ) -> Vote:
+        # A replay that ends where it began must not weigh the vote anew.
+        _, drained = seat(self._draft.drained_votes(key), vote)
+        if drained and Vote(drained.reporter, drained.label, drained.time, drained.origin) == vote:
+            return drained
+        if vote.origin != "user":
+            return self._scale.weigh_operators(vote, trial)
+        least = min(2 * renewed.weight, MAX_WEIGHT) if renewed else 0.0
+        return self._scale.weigh_users(vote, others, trial, least)
+
+    def _remember(self, voter: tuple[bytes, bool, str | None], time: int) -> None:
+        self._last_word[voter] = time
+        if len(self._last_word) > REMEMBERED_WORDS:
+            self._last_word.popitem(last=False)
+
+    def _store(self, key: bytes, lesson: Lesson | None, trial: Trial) -> None:
+        trial.set(lesson.label if lesson else "ham", lesson.weight if lesson else 0.0)
+        self._draft.store(key, lesson)
+
+
+def _vote_of(report: Report) -> Vote:
+    """The report as a vote with no weight yet. A retraction's label means nothing."""
+    origin: Origin = "user" if not report.operator else "seed" if report.seed else "operator"
+    name = storable_reporter(report.reporter) if report.reporter and origin == "user" else None
+    return Vote(name, "spam" if report.label == "spam" else "ham", report.time, origin)
+
+
+def _renews(vote: Vote, standing: Vote, trial: Trial) -> bool:
+    """Whether a vote says more than its reporter's standing one, which has the same label."""
+    if vote.origin != "user":
+        return (standing.origin, vote.origin) == ("seed", "operator")
+    is_another_user = vote.reporter is None and vote.time >= standing.time + ANOTHER_USER_AFTER
+    return is_another_user and trial.label == vote.label and trial.is_disobeyed()

@@ -1,0 +1,93 @@
+"""Finds the variants of a message among recent lessons."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trainer.compiled import kernel
+from trainer.features import N_BUCKETS, featurise
+from trainer.lessons import Lesson
+from trainer.policy.draft import Draft
+
+RING = 1000
+BINS = 64
+EMPTY = N_BUCKETS // BINS
+# The share of their features that two variants have in common.
+ALIKE = 0.4
+
+Buckets = NDArray[np.int32]
+Sketches = NDArray[np.uint16]
+
+
+class Recent:
+    """The latest lessons of one kind, as a ring of MinHash sketches."""
+
+    def __init__(self, draft: Draft, is_of_kind: Callable[[Lesson], bool]) -> None:
+        self._draft = draft
+        self._is_of_kind = is_of_kind
+        self._sketches = np.empty((RING, BINS), np.uint16)
+        self._keys: list[bytes] = []
+        self._added = 0
+
+    def note(self, key: bytes, buckets: Buckets) -> None:
+        """Take in a lesson that has just changed, if it is of the kind."""
+        if self._lesson(key):
+            slot = self._added % RING
+            self._keys[slot : slot + 1] = [key]
+            self._sketches[slot] = _sketch(buckets)
+            self._added += 1
+
+    def reload(self) -> None:
+        self._keys, self._added = [], 0
+        lessons = [(key, lesson) for key in self._draft.entries if (lesson := self._lesson(key))]
+        for key, lesson in lessons[-RING:]:
+            self.note(key, featurise([lesson.text]).buckets(0))
+
+    def variants(self, buckets: Buckets) -> Iterator[Lesson]:
+        """The lessons that are like a message."""
+        if self._keys:
+            slots = _alike(buckets, self._sketches, len(self._keys)).tolist()
+            yield from filter(None, map(self._lesson, {self._keys[at]: None for at in slots}))
+
+    def _lesson(self, key: bytes) -> Lesson | None:
+        lesson = self._draft.lesson(key)
+        return lesson if lesson and self._is_of_kind(lesson) else None
+
+
+class Resemblance:
+    def __init__(self, draft: Draft) -> None:
+        self.reported_spam = Recent(draft, lambda it: it.label == "spam" and it.origin != "seed")
+        self.corrected_ham = Recent(draft, lambda it: (it.label, it.origin) == ("ham", "operator"))
+        self.reload()
+
+    def note(self, key: bytes, buckets: Buckets) -> None:
+        self.reported_spam.note(key, buckets)
+        self.corrected_ham.note(key, buckets)
+
+    def reload(self) -> None:
+        self.reported_spam.reload()
+        self.corrected_ham.reload()
+
+
+@kernel
+def _sketch(buckets: Buckets) -> Sketches:
+    """Buckets are hashes already, so the least in each bin is a random sample of the features."""
+    least = np.full(BINS, EMPTY, np.uint16)
+    for bucket in buckets:
+        least[bucket % BINS] = min(least[bucket % BINS], bucket // BINS)
+    return least
+
+
+@kernel
+def _alike(buckets: Buckets, sketches: Sketches, used: int) -> NDArray[np.intp]:
+    ours = _sketch(buckets)
+    alike = np.empty(used, np.bool_)
+    for slot in range(used):
+        shared = both_empty = 0
+        for at in range(BINS):
+            same = ours[at] == sketches[slot, at]
+            shared += same
+            both_empty += same & (ours[at] == EMPTY)
+        alike[slot] = shared - both_empty >= ALIKE * (BINS - both_empty)
+    return np.flatnonzero(alike)

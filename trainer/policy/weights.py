@@ -1,0 +1,85 @@
+"""How much a vote weighs."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from msgspec.structs import replace
+
+from trainer.lessons import Vote
+from trainer.policy.draft import Draft
+from trainer.policy.resemblance import Resemblance
+from trainer.policy.trial import DEFAULTS, MAX_WEIGHT, Trial, rounded
+from trainer.policy.votes import QUORUM, lead
+from trainer.verdicts import NO_OPINION
+
+USER_SHARE = 0.5
+# One user cannot push a message from below this score to a `spam` verdict.
+TRUSTED = 0.1
+WEIGHT_PER_BACKER = 2.0
+MOST_VARIANTS = 30
+CREDIT_SLOPE = 4.0
+CREDIT_BASE = 0.0
+CREDIT_TOP = 9.0
+BRAKE = 10.0
+
+
+class Scale:
+    """Each method leaves the trial at whatever weight it tried last."""
+
+    def __init__(self, draft: Draft, resemblance: Resemblance) -> None:
+        self._draft = draft
+        self._resemblance = resemblance
+
+    def weigh_operators(self, vote: Vote, trial: Trial) -> Vote:
+        """A seed gets its error weight. A correction gets whatever makes the model sure of it."""
+        trial.set(vote.label, 0.0)
+        if vote.origin == "seed":
+            return replace(vote, weight=trial.error_weight())
+        score, weight = trial.score(), trial.error_weight()
+        trial.set(vote.label, weight)
+        return _weighed(vote, score, weight, trial.insist())
+
+    def weigh_users(self, vote: Vote, others: Sequence[Vote], trial: Trial, least: float) -> Vote:
+        """A share of the error that the votes on its side leave, and more if users back it."""
+        # Voting a lesson down is influence too, even where the model would not miss it.
+        opposed = min(trial.weight, USER_SHARE) if trial.label != vote.label else 0.0
+        users = [other for other in others if other.origin == "user"]
+        backed = lead(users, vote.label) + 1 >= QUORUM
+        side = sum([v.weight + backed * v.boost for v in users if v.label == vote.label], 0.0)
+        trial.set(vote.label, side)
+        score = trial.score()
+        wanted = max(self._share(vote, score) * trial.error_weight(), opposed, least)
+        weight = rounded(min(wanted, self._draft.allowances.left(vote)))
+        trial.set(vote.label, side + weight)
+        if backed:
+            return _weighed(vote, score, weight, trial.insist())
+        if vote.label == "spam" and score <= DEFAULTS.spam and not least:
+            weight = self._weigh_missed_spam(vote, trial, score, weight)
+        return _weighed(vote, score, weight, 0.0)
+
+    def _share(self, vote: Vote, score: float) -> float:
+        """While there is no traffic to weigh against them, reports of caught spam teach less."""
+        unspent = self._draft.unspent_credit
+        if vote.label == "spam" and score >= NO_OPINION and unspent > BRAKE:
+            return USER_SHARE * (BRAKE / unspent) ** 2
+        return USER_SHARE
+
+    def _weigh_missed_spam(self, vote: Vote, trial: Trial, score: float, weight: float) -> float:
+        """Users who report variants back one another, but nobody backs themselves."""
+        side = trial.weight - weight
+        if any(self._resemblance.corrected_ham.variants(trial.buckets)):
+            return 0.0
+        variants = islice(self._resemblance.reported_spam.variants(trial.buckets), MOST_VARIANTS)
+        backers = {v.reporter for each in variants for v in each.votes if v.label == "spam"}
+        if vote.reporter is not None and vote.reporter in backers:
+            return 0.0
+        if (beyond := len(backers | {vote.reporter}) - QUORUM + 1) > 0:
+            return weight + trial.insist(min(beyond * WEIGHT_PER_BACKER, MAX_WEIGHT))
+        while score < TRUSTED and trial.score() > DEFAULTS.spam:
+            trial.set("spam", side + (weight := rounded(0.7 * weight)))
+        return weight
+
+
+def _weighed(vote: Vote, score: float, weight: float, boost: float) -> Vote:
+    rate = min(CREDIT_TOP, CREDIT_BASE + CREDIT_SLOPE * score) if vote.label == "spam" else 1.0
+    return replace(vote, weight=weight, boost=boost, credit=rounded(rate * weight + boost))
