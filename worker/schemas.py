@@ -74,6 +74,6 @@ class Verdict(Struct, gc=False):
 
 def json_schema(kind: type[Struct]) -> dict[str, Any]:
     _, definitions = json.schema_components([kind])
-    schema = definitions.pop(kind.__name__)
+    schema: dict[str, Any] = definitions.pop(kind.__name__)
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return dialect | schema | ({"$defs": definitions} if definitions else {})

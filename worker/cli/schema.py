@@ -4,6 +4,7 @@ import json
 from typing import Annotated, Literal
 
 import typer
+from msgspec import Struct
 
 from worker.schemas import Report, Verdict, json_schema, message_type
 from worker.settings import Input
@@ -12,5 +13,5 @@ from worker.settings import Input
 def schema(name: Annotated[Literal["message", "report", "verdict"], typer.Argument()]) -> None:
     """Print the JSON Schema of a message, a report or a verdict."""
     message = message_type(Input.text_field, Input.id_field, lenient=False)
-    kinds = {"message": message, "report": Report, "verdict": Verdict}
+    kinds: dict[str, type[Struct]] = {"message": message, "report": Report, "verdict": Verdict}
     print(json.dumps(json_schema(kinds[name]), indent=2))
