@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.corpus.labels import NO_LABEL, SPAM, label_codes
+from trainer.corpus.labels import NO_LABEL, SPAM, label_codes, plain
 from trainer.corpus.sources import read_tables
 from trainer.corpus.table import Reading, Table
 from trainer.errors import UserError
@@ -40,14 +40,15 @@ class Corpus:
 def read_corpus(paths: Sequence[Path], reading: Reading | None = None) -> Corpus:
     """The labelled rows of all `paths`, in order. The path `-` is standard input."""
     reading = reading or Reading()
-    parts = [_labelled(table, reading) for path in paths for table in _tables(path, reading)]
+    tables = [table for path in paths for table in _tables(path, reading)]
+    for label in reading.spam_labels:
+        if not any(plain(label) in map(plain, set(table.labels)) for table in tables):
+            raise UserError(f"No row has the label {label!r} given by --spam-label.")
+    parts = [_labelled(table, reading) for table in tables]
     texts = list(chain.from_iterable(part.texts for part in parts))
     if not texts:
         raise UserError(f"There are no labelled rows in {', '.join(map(str, paths))}.")
-    corpus = Corpus(texts, np.concatenate([part.is_spam for part in parts]))
-    if reading.spam_labels and not corpus.is_spam.any():
-        raise UserError(f"No row has the label {reading.spam_labels[0]!r} given by --spam-label.")
-    return corpus
+    return Corpus(texts, np.concatenate([part.is_spam for part in parts]))
 
 
 def read_messages(path: Path, reading: Reading | None = None) -> tuple[list[str], list[object]]:

@@ -89,6 +89,7 @@ class Sample:
         named = self._named({"text"}) or self._named(TEXT_NAMES)
         others = [i for i, values in enumerate(self.values) if i != label and any(values)]
         candidates = [i for i in named if i != label] or others
+        candidates = [i for i in candidates if not self.holds_labels(i, reading)] or candidates
         if len(candidates) > 1:
             prose = {i: _prose_letters(self.values[i]) for i in candidates}
             candidates = [i for i in candidates if prose[i] * _CLEAR_LEAD >= max(prose.values())]

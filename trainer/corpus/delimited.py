@@ -8,8 +8,10 @@ from itertools import islice
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from trainer.corpus.columns import TEXT_NAMES
 from trainer.corpus.folders import label_of_file
 from trainer.corpus.grid import Layout, Row
+from trainer.corpus.labels import CLASS_NAMES, plain
 from trainer.corpus.table import SAMPLE_ROWS, Reading, Table, TextFile
 from trainer.errors import UserError
 
@@ -42,24 +44,56 @@ class _Dialect:
         return list(islice(self.rows(file, strict=False), SAMPLE_ROWS))
 
 
+@dataclass(frozen=True)
+class _Attempt:
+    """The start of a file, read with one separator."""
+
+    dialect: _Dialect
+    layout: Layout
+    widths: Counter[int]
+
+    @classmethod
+    def make(cls, file: TextFile, dialect: _Dialect, reading: Reading) -> "_Attempt":
+        head = dialect.head(file)
+        seconds = [row[1] for row in head if len(row) > 1]
+        if 2 * sum(cell.startswith(" ") for cell in seconds) > len(seconds):
+            dialect = replace(dialect, padded=True)
+            head = dialect.head(file)
+        layout = Layout.find(file.name, head, reading)
+        return cls(dialect, layout, Counter(map(len, filter(None, head[layout.start :]))))
+
+    @property
+    def regularity(self) -> float:
+        """The share of rows that have the commonest width, if that is two cells or more."""
+        commonest = max((rows for width, rows in self.widths.items() if width > 1), default=0)
+        return commonest / (self.widths.total() or 1)
+
+    @property
+    def could_be_prose(self) -> bool:
+        """Lines such as "1,000 free texts" and "Message, from your bank" can pass for a table."""
+        rows, layout = self.widths.total(), self.layout
+        if self.regularity >= _MOST_ROWS and rows > 1:
+            return not (layout.recognised or self.dialect.separator == "\t")
+        if not (layout.recognised and rows) or self.dialect.padded or layout.title_rows:
+            return True
+        first_cells = (plain(values[0]) for values in layout.sample.values if values)
+        has_label = layout.width > 1 and not CLASS_NAMES.keys().isdisjoint(first_cells)
+        return not has_label and TEXT_NAMES.isdisjoint(map(plain, layout.sample.names))
+
+
 def read_delimited(file: TextFile, reading: Reading) -> Table:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    dialect, head, layout = max(
-        (_attempt(file, separator, reading) for separator in SEPARATORS),
-        key=lambda attempt: (attempt[2].recognised, _regularity(attempt[1], attempt[2])),
-    )
-    is_regular = _regularity(head, layout) >= _MOST_ROWS
-    is_declared = PurePath(file.name).suffix.lower() in _TABLE_SUFFIXES or reading.text_column
-    if not (layout.recognised or (is_regular and (is_declared or dialect.separator == "\t"))):
-        if not is_declared:
-            return read_lines(file, reading)
-        dialect, head, layout = _attempt(file, ",", reading)
-    elif layout.width == 1:
-        dialect, head, layout = _attempt(file, ",", reading)
-    if dialect.separator == "\t" and not _is_quoted(file, dialect, layout.start):
-        dialect = replace(dialect, quotes=False)
-        layout = Layout.find(file.name, dialect.head(file), reading)
-    return _read(file, dialect, layout, reading)
+    attempts = {each: _Attempt.make(file, _Dialect(each), reading) for each in SEPARATORS}
+    best = max(attempts.values(), key=lambda each: (each.layout.recognised, each.regularity))
+    suffix = PurePath(file.name).suffix.lower()
+    is_table = suffix in _TABLE_SUFFIXES or reading.text_column or reading.label_column
+    if best.could_be_prose and not (is_table or (reading.labelled and best.layout.recognised)):
+        return read_lines(file, reading)
+    if best.layout.width == 1 or not (best.layout.recognised or best.regularity >= _MOST_ROWS):
+        best = attempts["\t" if suffix == ".tsv" else ","]
+    if best.dialect.separator == "\t" and not _is_quoted(file, best.dialect, best.layout.start):
+        best = _Attempt.make(file, _Dialect("\t", quotes=False), reading)
+    return _read(file, best.dialect, best.layout, reading)
 
 
 def read_lines(file: TextFile, reading: Reading) -> Table:
@@ -70,24 +104,6 @@ def read_lines(file: TextFile, reading: Reading) -> Table:
     labels = [label_of_file(file.name, reading)] * len(texts) if reading.labelled else []
     reading.note(f"{file.name}: {file.encoding}, one message on each line")
     return Table(file.name, texts, labels, [], lambda index: f"line {index + 1:,}")
-
-
-def _attempt(
-    file: TextFile, separator: str, reading: Reading
-) -> tuple[_Dialect, list[Row], Layout]:
-    dialect = _Dialect(separator)
-    head = dialect.head(file)
-    seconds = [row[1] for row in head if len(row) > 1]
-    if 2 * sum(cell.startswith(" ") for cell in seconds) > len(seconds):
-        dialect = replace(dialect, padded=True)
-        head = dialect.head(file)
-    return dialect, head, Layout.find(file.name, head, reading)
-
-
-def _regularity(head: list[Row], layout: Layout) -> float:
-    """The share of rows that have the commonest width, if that is two cells or more."""
-    widths = Counter(len(row) for row in head[max(layout.start - 1, 0) :] if row)
-    return max((n for width, n in widths.items() if width > 1), default=0) / (widths.total() or 1)
 
 
 def _is_quoted(file: TextFile, dialect: _Dialect, start: int) -> bool:

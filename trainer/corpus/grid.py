@@ -4,15 +4,17 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from trainer.corpus.columns import ID_NAMES, LABEL_NAMES, TEXT_NAMES, Columns, Sample
-from trainer.corpus.labels import CLASS_NAMES, is_label, plain
+from trainer.corpus.labels import ANSWERS, is_label, plain
 from trainer.corpus.table import Reading, Table
 from trainer.errors import UserError
 
 Row = list[str]
 
 _MOST_TITLE_ROWS = 30
+_TITLE_LINES = 2
 _NAME = re.compile(r"\s*[\w.()/#?-]{0,30}(?: [\w.()/#?-]{1,30}){0,2}\s*")
 _WORD = re.compile(r"\s*(?:[^\W\d]\w{0,30})?\s*")
 _PANDAS_BLANK = re.compile(r"Unnamed: \d+")
@@ -34,7 +36,9 @@ class Layout:
         """From the first rows. It is `recognised` if known names or labels show it is a table."""
         numbers = [number for number, row in enumerate(head) if _filled(row)]
         rows = [head[number] for number in numbers]
-        whole = _sample(source, [], rows)
+        titles = sum(1 for _ in takewhile(lambda row: _filled(row) == 1, rows[:_TITLE_LINES]))
+        # In a table of two rows, a header would outvote the only label.
+        whole = _sample(source, [], rows[-1:] if len(rows) == titles + 2 else rows[titles:])
         labels = [i for i in range(len(whole.names)) if whole.holds_labels(i, reading)]
         header = _named_header(rows, labels, reading)
         recognised = header is not None or (bool(labels) and len(whole.names) > 1)
@@ -45,7 +49,7 @@ class Layout:
         names = [] if header is None else rows[header]
         sample = _sample(source, names, rows[first:])
         real = [
-            bool(name) or sum(map(bool, values)) > _NEARLY_ALL * len(values)
+            bool(name) or sum(map(bool, values)) > _NEARLY_ALL * (len(rows) - first)
             for name, values in zip(sample.names, sample.values, strict=True)
         ]
         width = max((i + 1 for i, is_real in enumerate(real) if is_real), default=len(real))
@@ -119,18 +123,24 @@ def _named_header(rows: Sequence[Row], labels: list[int], reading: Reading) -> i
     """The row above the data with the most column names that we know or were given."""
     given = [name for name in (reading.text_column, reading.label_column) if name]
     known = {*TEXT_NAMES, *LABEL_NAMES, *ID_NAMES, *(plain(n) for n in given if not n.isdecimal())}
+    known.discard("spam")
     scores = []
     for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        # "spam" is a column's name too, but only above answers such as 1 and 0.
-        below = [later[i] for later in rows[number + 1 :] for i in labels if i < len(later)]
-        is_name = "spam" in map(plain, row) and not CLASS_NAMES.keys() & map(plain, below)
-        if _is_data(row, labels, reading) and not (is_name and below):
+        if _is_data(row, labels, reading) and not _names_spam_column(row, rows[number + 1 :]):
             break
-        # Below the first row, a lone word is more likely a message than a header.
-        is_lone = number > 0 and _filled(row) == 1
-        scores.append(0 if is_lone else sum(plain(cell) in known for cell in row))
+        # Below a title, a lone word is more likely a message than a header.
+        is_lone = number > _TITLE_LINES and _filled(row) == 1
+        names = sum(plain(cell) in known for cell in row)
+        scores.append(0 if is_lone else names + _names_spam_column(row, rows[number + 1 :]))
     best = max(range(len(scores)), key=lambda number: (scores[number], number), default=None)
     return best if best is not None and scores[best] else None
+
+
+def _names_spam_column(row: Row, below: Sequence[Row]) -> bool:
+    """The word spam is a label, but above answers such as 1 and 0 it is a column's name."""
+    columns = [i for i, cell in enumerate(row) if plain(cell) == "spam"]
+    cells = [plain(later[i]) for later in below for i in columns if i < len(later)]
+    return 2 * sum(cell in ANSWERS for cell in cells) > len(cells)
 
 
 def _unnamed_header(

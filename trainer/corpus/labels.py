@@ -18,11 +18,11 @@ CLASS_NAMES = {
     **dict.fromkeys(["ham", "notspam", "nonspam", "nospam", "normal", "legit", "legitimate"], HAM),
     **dict.fromkeys(["正常", "正常短信", "正常邮件", "正常信息", "非垃圾", "неспам"], HAM),
 }
-_ANSWERS = {
+ANSWERS = {
     **dict.fromkeys(["1", "true", "yes", "是"], SPAM),
     **dict.fromkeys(["0", "false", "no", "否"], HAM),
 }
-_KNOWN = CLASS_NAMES | _ANSWERS
+_KNOWN = CLASS_NAMES | ANSWERS
 _PUNCTUATION = re.compile(r"""[\s_.'"\ufeff-]+""")
 _LONGEST_WORD = 64
 _MOST_LABELS_SHOWN = 6

@@ -23,6 +23,8 @@ def read_records(file: TextFile, is_array: bool, reading: Reading) -> Table:
     head = list(islice(records, SAMPLE_ROWS))
     fields = [dict(_flatten(record)) for record in head]
     paths = list(dict.fromkeys(path for record in fields for path in record))
+    parents = {path[:-1] for path in paths}
+    paths = [path for path in paths if path not in parents]
     values = [[cell_text(record[path]) for record in fields if path in record] for path in paths]
     sample = Sample(file.name, [".".join(path) for path in paths], values)
     columns = sample.choose(reading)

@@ -40,7 +40,10 @@ def _sheets(name: str, data: bytes, reading: Reading) -> Iterator[tuple[str, lis
         for sheet in workbook.sheets_metadata:
             if sheet.visible != SheetVisibleEnum.Visible:
                 reading.note(f"{name}, sheet {quoted(sheet.name)}: skipped, as it is hidden")
-            elif rows := workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False):
+                continue
+            cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            rows = cells.to_python(skip_empty_area=False)
+            if rows:
                 yield sheet.name, [list(map(cell_text, row)) for row in rows]
     except CalamineError as error:
         raise UserError(f"{name} cannot be opened as a workbook: {error}.") from None

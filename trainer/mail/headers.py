@@ -26,6 +26,7 @@ _PARAMETER = re.compile(
 )
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]++)(?:\*[\w-]*+)?\?([bq])\?([^?]*+)\?=", re.IGNORECASE)
 _NOT_BASE64 = bytes(byte for byte in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([byte])))
+_NO_CODEC = ("replacement", "x-user-defined")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -48,7 +49,8 @@ class Headers:
         if stray and not _FIELD.search(raw, stray.end(), headers_end):
             headers_end, body_start = stray.span()
         fields: dict[bytes, bytes] = {}
-        for name, value in _FIELD.findall(b"\n" + raw[start:headers_end]):
+        for field in _FIELD.finditer(b"\n" + raw[start:headers_end]):
+            name, value = field.groups()
             fields.setdefault(name.lower(), b"".join(value[:MAX_FIELD_BYTES].splitlines()).strip())
         # With no field that we know and no blank line after them, this is text with a colon in it.
         return cls(fields, body_start if fields or (blank and not stray) else start)
@@ -112,10 +114,12 @@ class Headers:
             if gap.strip():
                 runs.append((b"", gap))
         # Mailers cut words in the middle of a character, so neighbours are decoded together.
-        return "".join(
-            decode_text(b"".join(content for _, content in neighbours), charset)
+        joined = [
+            (_declared(charset), b"".join(content for _, content in neighbours))
             for charset, neighbours in groupby(runs, key=lambda run: run[0])
-        )
+        ]
+        guess = _detected(b" ".join(content for codec, content in joined if not codec))
+        return "".join(content.decode(codec or guess, "replace") for codec, content in joined)
 
 
 def decode_base64(encoded: bytes) -> bytes:
@@ -128,11 +132,15 @@ def decode_base64(encoded: bytes) -> bytes:
 
 def decode_text(content: bytes, charset: bytes) -> str:
     """Text in its declared charset, read as mail programs read it, or in the detected one."""
+    return content.decode(_declared(charset) or _detected(content), "replace")
+
+
+def _declared(charset: bytes) -> str | None:
     label = charset.decode("latin-1").lower()
     # Much mail that calls itself ASCII is not.
-    declared = None if "ascii" in label else webencodings.lookup(label)
-    if declared and declared.name != "replacement":
-        return str(webencodings.decode(content, declared)[0])
-    if content.isascii():
-        return content.decode()
-    return content.decode(detect_encoding(content) or "utf-8", errors="replace")
+    known = None if "ascii" in label else webencodings.lookup(label)
+    return str(known.codec_info.name) if known and known.name not in _NO_CODEC else None
+
+
+def _detected(content: bytes) -> str:
+    return (None if content.isascii() else detect_encoding(content)) or "utf-8"

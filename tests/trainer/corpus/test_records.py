@@ -1,0 +1,60 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trainer.errors import UserError
+
+GOOD = '{"text": "hi", "label": "ham"}\n'
+
+
+@given(
+    st.lists(st.tuples(st.text(), st.booleans()), min_size=1, max_size=5),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.booleans(),
+    st.booleans(),
+)
+def test_what_json_writes_comes_back(rows, written, encoding, escaped, as_array):
+    records = [{"label": bad, "text": text} for text, bad in written]
+    lines = [
+        json.dumps(each, ensure_ascii=escaped) for each in ([records] if as_array else records)
+    ]
+    assert rows("\r\n\r\n".join(lines).encode(encoding), "rows") == written
+
+
+def test_json_that_is_not_quite_strict(rows):
+    content = GOOD * 600 + '{"text": "cut \\ud83d", "label": 1, "x": NaN}\n{"text": 7, "label": 0}'
+    assert rows(content, "a.jsonl")[599:] == [("hi", False), ("cut \ud83d", True), ("7", False)]
+
+
+def test_ids_keep_their_type_and_every_record_is_a_row(messages):
+    content = '{"id": 7, "text": "a"}\n{"id": "x", "text": null}\n{"text": "b"}\n'
+    assert messages(content, "rows") == [("a", 7), ("", "x"), ("b", None)]
+
+
+def test_nested_fields(messages):
+    content = '{"sms": {"body": "hello", "to": "you all"}}\n{"sms": null}\n'
+    assert messages(content, "rows") == [("hello", None), ("", None)]
+    assert messages(content, "rows", text_column="sms.to")[0] == ("you all", None)
+
+
+def test_a_field_of_raw_mail(messages):
+    content = json.dumps({"text": "Subject: =?utf-8?q?hi?=\n\nthere"})
+    assert messages(content, "rows", format="email") == [("hi\nthere", None)]
+
+
+@pytest.mark.parametrize("good_lines", [1, 600])
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ('{"text": "cut', "not valid JSON"),
+        ("[1]", "expected a JSON object"),
+        ('{"text": ["a"], "label": "ham"}', "'text' is not a string"),
+        ('{"text":' + "[" * 100_000, "the JSON nests too deeply"),
+    ],
+    ids=range(4),
+)
+def test_a_bad_line_is_named(rows, good_lines, bad, message):
+    with pytest.raises(UserError, match=f" {good_lines + 1}: {message}"):
+        rows(GOOD * good_lines + bad, "a.jsonl")

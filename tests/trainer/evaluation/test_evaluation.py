@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import accuracy_score, matthews_corrcoef
+
+from trainer.corpus import Corpus, read_corpus
+from trainer.evaluation import protocols
+from trainer.evaluation.filters import textbook_recipes
+from trainer.evaluation.metrics import EVEN_ODDS, Choice, figures
+from trainer.evaluation.results import summarise
+from trainer.verdicts import Thresholds
+
+NUMBERED = Corpus([str(row) for row in range(40)], np.arange(40) % 3 == 0)
+
+
+class Spy:
+    """Gives each row its own number as its score, and fails if it has learned that row."""
+
+    def held_out(self, training, texts):
+        assert not set(training.texts) & set(texts)
+        return np.array(texts, float)
+
+    def online(self, corpus):
+        return map(float, corpus.texts)
+
+
+@pytest.mark.filterwarnings("ignore:A single label")
+@given(st.lists(st.tuples(st.floats(0, 1), st.booleans()), min_size=1))
+def test_figures_equal_scikit_learns(rows):
+    scores, is_spam = map(np.array, zip(*rows, strict=True))
+    found = figures(scores, is_spam, Thresholds(0.2, 0.7))
+    assert found.mcc == pytest.approx(matthews_corrcoef(is_spam, scores > 0.7))
+    assert found.accuracy == pytest.approx(accuracy_score(is_spam, scores > 0.7))
+
+
+def test_a_worked_example():
+    corpus = Corpus(list("xabcde"), np.array([0, 1, 1, 1, 0, 0], bool))
+    scores = np.array([1.0, 0.95, 0.6, 0.1, 0.85, 0.05])
+    results = summarise(corpus, protocols.online(corpus, skip=1), scores, Thresholds(0.4, 0.8), {})
+    at = results.at_thresholds
+    assert (at.spam_caught, at.good_blocked, at.unsure, at.errors) == (1 / 3, 1 / 2, 1 / 5, 3)
+    assert at.confusion["ham"] == {"ham": 1, "unsure": 0, "spam": 1}
+    assert results.at_even_odds.errors == 2
+    assert results.one_minus_auc == pytest.approx(2 / 6)
+    assert Choice(0.9, spam=1 / 3, ham=0) in results.threshold_choices["spam"]
+    assert Choice(0.2, spam=1 / 3, ham=1 / 2) in results.threshold_choices["ham"]
+    assert [(each.row, each.text) for each in results.worst_mistakes] == [(5, "d"), (4, "c")]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "counted"),
+    [
+        (protocols.split(NUMBERED, 0.8, seed=1), 8),
+        (protocols.train_first(NUMBERED, 10), 30),
+        (protocols.folds(NUMBERED, 4, seed=1), 40),
+        (protocols.online(NUMBERED, skip=15, shuffle_seed=1), 25),
+    ],
+)
+def test_scores_come_back_in_row_order_and_never_from_learned_rows(protocol, counted):
+    steps = []
+    scores = protocol.scores(NUMBERED, Spy(), steps.append)
+    assert len(set(protocol.counted)) == counted
+    assert scores[protocol.counted].tolist() == protocol.counted.tolist()
+    assert sum(steps) == protocol.steps
+
+
+def test_what_would_mislead_is_pointed_out():
+    corpus = Corpus(list("abab"), np.array([0, 0, 1, 1], bool))
+    assert "sorted by label" in protocols.online(corpus).caveat(corpus)
+    assert "2 of the counted rows repeat" in protocols.train_first(corpus, 2).caveat(corpus)
+    assert protocols.online(NUMBERED).caveat(NUMBERED) is None
+
+
+def test_the_online_recipe_equals_refitting_before_each_row():
+    texts = ["win cash", "see you", "win win now", "you win", "cash for you now", "new words"]
+    corpus = Corpus(texts, np.array([1, 0, 1, 0, 1, 0], bool))
+    counts, _ = textbook_recipes(alpha=0.5)
+    refitted = [
+        counts.held_out(corpus.take(np.arange(row)), [texts[row]])[0] for row in range(2, 6)
+    ]
+    assert list(counts.online(corpus))[2:] == pytest.approx(refitted)
+
+
+def test_the_tfidf_recipe_gives_its_known_accuracy(corpora):
+    corpus = read_corpus([corpora / "originals" / "SMSSpamCollection"])
+    protocol = protocols.split(corpus, 0.8, seed=2_000_000)
+    scores, rows = protocol.scores(corpus, textbook_recipes()[1], lambda _: None), protocol.counted
+    accuracy = figures(scores[rows], corpus.is_spam[rows], EVEN_ODDS).accuracy
+    assert accuracy == pytest.approx(0.962, abs=0.002)

@@ -1,0 +1,151 @@
+import json
+import math
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from trainer.errors import UserError
+from trainer.model_files import load_model, read_entries
+from worker.cli.main import app
+
+SPAM, HAM = "WIN a free cash prize, claim now", "see you at lunch tomorrow"
+HOSTILE = "[bold]\x1b[2J\x9b\u202e:smile:"
+FILLERS = [first + second for first in "bdfgklmp" for second in ("an", "el", "ip", "os", "ut")]
+ROWS = [
+    {"text": f"{filler * 3} {text} {filler}", "label": label}
+    for filler in FILLERS
+    for text, label in ((SPAM, "spam"), (HAM, "ham"))
+]
+
+
+def spamweir(*arguments, input=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)
+
+
+def write(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def lines(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("files") / "rows.jsonl", ROWS)
+
+
+@pytest.fixture(scope="module")
+def model(labelled):
+    path = labelled.with_name("model")
+    result = spamweir("train", labelled, "--out", path)
+    assert "40 spam, 40 ham" in result.stderr
+    return path
+
+
+def test_the_format_does_not_change_the_model(model, tmp_path):
+    table = "Title\n\nv1;v2\n" + "".join(f"{row['label']};{row['text']}\n" for row in ROWS)
+    spamweir("train", "-", "--out", tmp_path / "model", input=table.encode("utf-16"))
+    assert read_entries(tmp_path / "model") == read_entries(model)
+
+
+def test_classify_gives_one_verdict_for_each_row_in_order(model, tmp_path):
+    rows = [{"id": row, "text": (SPAM, HAM, "")[row % 3]} for row in range(30_000)]
+    verdicts = lines(spamweir("classify", "--model", model, write(tmp_path / "a", rows)).stdout)
+    scores = load_model(model).model.scorer().score([SPAM, HAM, ""]).round(4).tolist()
+    assert [each["id"] for each in verdicts] == list(range(30_000))
+    assert [each["score"] for each in verdicts] == scores * 10_000
+    assert [each["verdict"] for each in verdicts[:2]] == ["spam", "ham"]
+
+
+def test_classify_takes_standard_input_and_thresholds(model):
+    result = spamweir("classify", "--model", model, "--spam-threshold", 1, input=f"{SPAM}\n{HAM}\n")
+    assert [each["verdict"] for each in lines(result.stdout)] == ["unsure", "ham"]
+
+
+@pytest.mark.parametrize("identifier", [HOSTILE, "\ud800"], ids=["controls", "surrogate"])
+def test_ids_come_back_escaped(model, identifier):
+    record = json.dumps({"id": identifier, "text": HAM})
+    output = spamweir("classify", "--model", model, input=record).stdout
+    assert output.rstrip().isprintable()
+    assert lines(output)[0]["id"] == identifier
+
+
+def test_a_closed_pipe_is_quiet(model, tmp_path):
+    path = write(tmp_path / "a.jsonl", [{"text": HAM}] * 20_000)
+    command = [sys.executable, "-m", "worker", "classify", "--model", model, path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read().decode() == f"{path}: ascii, JSON; text in 'text'\n"
+
+
+def test_an_explanation_adds_up_to_the_score(model):
+    found = json.loads(spamweir("explain", "--model", model, "--json", SPAM).stdout)
+    total = found["prior"] + found["rest"] + sum(piece["push"] for piece in found["pieces"])
+    assert 1 / (1 + math.exp(-total)) == pytest.approx(found["score"], abs=1e-5)
+    shown = spamweir("explain", "--model", model, "-", input=SPAM + "\n").stdout
+    assert "prize" in shown
+    assert f"Score {found['score']:.4f}" in shown
+
+
+def test_users_text_stays_text(model, tmp_path):
+    rows = [*ROWS, {"text": f"{HOSTILE} {SPAM}", "label": "ham"}]
+    evaluated = spamweir("evaluate", write(tmp_path / "\x1b[2J", rows), "--online", "--skip", 80)
+    assert r"[bold]\x1b[2J\x9b\u202e:smile:" in evaluated.stdout
+    for result in (evaluated, spamweir("explain", "--model", model, HOSTILE)):
+        assert result.output.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("flags", "counted", "scored"),
+    [
+        ("", 80, 80),
+        ("--split 0.75 --seed 3 --compare --stop-words --alpha 0.5", 20, 20),
+        ("--train-first 50", 30, 30),
+        ("--online --shuffle --skip 50% --compare", 40, 80),
+        ("--online --labelled-first 60 --report-spam 0.5 --only-mistakes --delay 2", 20, 80),
+    ],
+)
+def test_evaluate(labelled, tmp_path, flags, counted, scored):
+    scores, picture = tmp_path / "scores", tmp_path / "curves.png"
+    outputs = ["--json", "--scores", scores, "--plot", picture]
+    results = json.loads(spamweir("evaluate", labelled, *flags.split(), *outputs).stdout)
+    assert (results["counted"], results["at_even_odds"]["errors"]) == (counted, 0)
+    assert len(results["compared"]) == 2 * ("--compare" in flags)
+    written = [float(line) for line in scores.read_text().splitlines()]
+    assert (len(written), sum(map(math.isfinite, written))) == (len(ROWS), scored)
+    assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train {0}", "either --out MODEL or --publish"),
+        ("train {0} --out {0}", "would be overwritten"),
+        ("train {0} --out {0}/none/model", "there is no folder"),
+        ("train {0} --out {0}.model --spam-label junk2", "No row has the label 'junk2'"),
+        ("evaluate {0} --scores {0}", "would be overwritten"),
+        ("evaluate {0} --split 0.8 --online", "one protocol"),
+        ("evaluate {0} --split 80", "between 0 and 1"),
+        ("evaluate {0} --delay 0", "Add --online to use --delay"),
+        ("evaluate {0} --online --skip 80", "leaves none"),
+        ("evaluate {0} --online --skip half", "such as 50%"),
+        ("evaluate {0} --online --delay 5 --compare", "every row labelled"),
+        ("evaluate {0} --folds 41", "41 rows of each label"),
+        ("evaluate {0} --train-first 1", "no ham"),
+    ],
+)
+def test_mistakes_get_a_sentence(labelled, command, message):
+    with pytest.raises(UserError, match=message):
+        spamweir(*(word.format(labelled) for word in command.split()))
+
+
+def test_published_rows_give_the_live_model_the_scores_of_the_file(deployment, labelled, model):
+    deployment.create(deployment.cluster.input_topic)
+    deployment.start().ready()
+    assert "learned 80 rows" in deployment.command("train", str(labelled), "--publish").stdout
+    live = deployment.command("classify", input=f"{SPAM}\n{HAM}\n").stdout
+    assert live == spamweir("classify", "--model", model, input=f"{SPAM}\n{HAM}\n").stdout
