@@ -10,6 +10,8 @@ from trainer.corpus.grid import Layout, Row
 from trainer.corpus.table import SAMPLE_ROWS, Reading, Table, cell_text, quoted
 from trainer.errors import UserError
 
+MAX_SHEET_CELLS = 20_000_000
+
 
 def read_workbook(name: str, data: bytes, reading: Reading) -> list[Table]:
     """Every visible sheet that holds messages."""
@@ -42,6 +44,11 @@ def _sheets(name: str, data: bytes, reading: Reading) -> Iterator[tuple[str, lis
                 reading.note(f"{name}, sheet {quoted(sheet.name)}: skipped, as it is hidden")
                 continue
             cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
+            if (cells.total_height + 1) * (cells.total_width + 1) > MAX_SHEET_CELLS:
+                raise UserError(
+                    f"{name}, sheet {quoted(sheet.name)} spans more than {MAX_SHEET_CELLS:,} "
+                    "cells. Delete any stray cell far from the table, or save it as CSV."
+                )
             rows = cells.to_python(skip_empty_area=False)
             if rows:
                 yield sheet.name, [list(map(cell_text, row)) for row in rows]

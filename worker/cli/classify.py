@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from worker.cli.collector import collector_paused
-from worker.cli.file_options import Format, TextColumn
+from worker.cli.file_options import Format, TextColumn, reading_progress
 from worker.cli.options import with_settings
 from worker.cli.scorers import ModelFile, open_scorer
 from worker.cli.terminal import note, progress
@@ -38,7 +38,8 @@ def classify(
 
     thresholds = cutoffs.thresholds()
     scorer = open_scorer(model, cluster)
-    texts, ids = read_messages(file, Reading(text_column, format=file_format, note=note))
+    with reading_progress([file]):
+        texts, ids = read_messages(file, Reading(text_column, format=file_format, note=note))
     with progress("Classifying", len(texts), shown=not sys.stdout.isatty()) as advance:
         for count, lines in verdict_lines(scorer, thresholds, texts, ids):
             sys.stdout.buffer.write(lines)

@@ -15,6 +15,7 @@ from worker.cli.file_options import (
     LabelColumn,
     SpamLabels,
     TextColumn,
+    reading_progress,
     require_safe_output,
 )
 from worker.cli.options import with_settings
@@ -117,7 +118,8 @@ def evaluate(
     filters: list[Filter] = [ours, *(textbook_recipes(alpha, stop_words) if compare else [])]
 
     reading = Reading(text_column, label_column, tuple(spam_labels or ()), file_format, note=note)
-    corpus = read_corpus(files, reading)
+    with reading_progress(files):
+        corpus = read_corpus(files, reading)
     corpus.require_both_labels("these rows")
     protocol: protocols.HeldOut | protocols.Online
     if online:

@@ -1,11 +1,14 @@
 """The flags of the commands that read files."""
 
+import sys
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from trainer.errors import UserError
+from worker.cli.terminal import note, progress
 
 _PANEL = "Reading files"
 
@@ -49,3 +52,11 @@ def require_safe_output(output: Path | None, inputs: list[Path]) -> None:
         raise UserError(f"Cannot write {output}: there is no folder {output.parent}.")
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise UserError(f"{output} is also an input, and would be overwritten.")
+
+
+def reading_progress(inputs: list[Path]) -> AbstractContextManager[object]:
+    """A moving bar while files are read, unless the user is typing them."""
+    is_typed = Path("-") in inputs and sys.stdin.isatty()
+    if is_typed:
+        note("Reading standard input. End it with Ctrl-D.")
+    return progress("Reading", total=None, shown=not is_typed)

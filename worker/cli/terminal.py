@@ -42,7 +42,9 @@ def table(first: str, *numbers: str) -> "Table":
 
 
 @contextmanager
-def progress(description: str, total: int, shown: bool = True) -> Iterator[Callable[[int], object]]:
+def progress(
+    description: str, total: int | None, shown: bool = True
+) -> Iterator[Callable[[int], object]]:
     """Yields a function that takes each step's size. The bar shows only on a terminal."""
     if not (shown and sys.stderr.isatty()):
         yield lambda _: None
@@ -50,6 +52,7 @@ def progress(description: str, total: int, shown: bool = True) -> Iterator[Calla
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    errors = Console(stderr=True, markup=False)
+    with Progress(console=errors, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps: bar.advance(task, steps)

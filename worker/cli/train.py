@@ -13,6 +13,7 @@ from worker.cli.file_options import (
     LabelColumn,
     SpamLabels,
     TextColumn,
+    reading_progress,
     require_safe_output,
 )
 from worker.cli.options import with_settings
@@ -45,7 +46,8 @@ def train(
         raise UserError("Give either --out MODEL or --publish.")
     require_safe_output(out, files)
     reading = Reading(text_column, label_column, tuple(spam_labels or ()), file_format, note=note)
-    corpus = read_corpus(files, reading)
+    with reading_progress(files):
+        corpus = read_corpus(files, reading)
     if out is None:
         _publish(corpus, cluster)
     else:

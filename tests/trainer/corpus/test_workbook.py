@@ -38,3 +38,10 @@ def test_a_bad_label_is_named_by_sheet_and_row(rows):
 def test_a_damaged_workbook_is_refused(rows):
     with pytest.raises(UserError, match="cannot be opened as a workbook"):
         rows(workbook(may=[["ham", "hi"]])[:-100], "book.xlsx")
+
+
+def test_a_sheet_past_the_limit_is_refused(rows, monkeypatch):
+    monkeypatch.setattr("trainer.corpus.workbook.MAX_SHEET_CELLS", 4)
+    assert len(rows(workbook(may=[["ham", "hi"]] * 2), "book.xlsx")) == 2
+    with pytest.raises(UserError, match="spans more than 4 cells"):
+        rows(workbook(may=[["ham", "hi"]] * 3), "book.xlsx")
