@@ -1,66 +1,96 @@
 """The model: a MultinomialNB whose counts are the weighted sum of the lessons."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import deepcopy
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import Pipeline
 
-from trainer.features import FEATURES_VERSION, N_BUCKETS, Counts, featurise
-from trainer.weighing import ALPHA, ENOUGH_WEIGHT, refresh, score_rows
+from trainer.compiled import kernel
+from trainer.errors import UserError
+from trainer.evidence import ALPHA, HAM, SPAM, Evidence, no_evidence, note_counts
+from trainer.features import FEATURES_VERSION, N_BUCKETS, Bounds, Buckets, Counts, featurise
+from trainer.scoring import Floats, Scorer
+from trainer.vectorizer import ScoredRows
 
 __all__ = ["FEATURES_VERSION", "Model", "Scorer"]
 
-CHUNK = 20_000
-
-
-@dataclass(frozen=True)
-class Scorer:
-    """The model at one moment. It never changes, so any thread may use it."""
-
-    evidence: NDArray[np.float32]
-    totals: NDArray[np.float64]
-
-    @property
-    def trained(self) -> bool:
-        return bool(self.totals[0].min() >= ENOUGH_WEIGHT)
-
-    def score(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        rows = featurise(texts)
-        return score_rows(self.evidence, self.totals, rows.starts, rows.indices)
+CHUNK = 2048  # messages featurised at once
 
 
 class Model:
+    """Learns only through `partial_fit`. For one thread; other threads use its `scorer()`.
+
+    With weights in whole steps, neither the order of lessons nor their batching changes a count.
+    """
+
     def __init__(self) -> None:
-        self.classifier = MultinomialNB(alpha=ALPHA)
-        self._evidence = np.zeros(N_BUCKETS, np.float32)
-        self._totals = np.zeros((2, 2))
+        # Reports say nothing of how common spam is, so the prior stays at even odds.
+        self.classifier = MultinomialNB(alpha=ALPHA, fit_prior=False)
+        self._evidence = no_evidence()
 
     def learn(self, texts: Sequence[str], is_spam: ArrayLike, weights: ArrayLike) -> None:
-        labels, by_row = np.asarray(is_spam, int), np.asarray(weights, float)
-        for at in range(0, len(texts), CHUNK):
-            rows = featurise(texts[at : at + CHUNK])
-            parts = np.ones(len(rows.indices)), rows.indices, rows.starts
-            matrix = csr_matrix(parts, (len(rows), N_BUCKETS))
-            self._fit(matrix, labels[at : at + CHUNK], by_row[at : at + CHUNK])
+        """Learn lessons with one `partial_fit`. A negative weight undoes a lesson exactly."""
+        labels = np.full(len(texts), is_spam, np.int64)
+        by_row = np.full(len(texts), weights, np.float64)
+        sums = np.zeros((2, N_BUCKETS))
+        for start in range(0, len(texts), CHUNK):
+            chunk = slice(start, start + CHUNK)
+            _accumulate(*featurise(texts[chunk]).sparse, labels[chunk], by_row[chunk], sums)
+        terms = []
+        for label in (HAM, SPAM):
+            buckets = np.flatnonzero(sums[label] != 0).astype(np.int32)
+            counts = Counts(buckets, sums[label, buckets], by_row[labels == label].sum())
+            terms.append((counts, label, 1))
+        self._fit(terms)
 
     def learn_counts(self, added: Sequence[Counts] = (), removed: Sequence[Counts] = ()) -> None:
-        for sign, sums in ((1, added), (-1, removed)):
-            for counts in sums:
-                parts = counts.values, counts.buckets, [0, len(counts.values), len(counts.values)]
-                matrix = csr_matrix(parts, (2, N_BUCKETS))
-                self._fit(matrix, [0, 0], [sign, sign * (counts.weight - 1)])
+        """Learn summed messages as ham, and undo others, with one `partial_fit`."""
+        self._fit([(c, HAM, 1) for c in added] + [(c, HAM, -1) for c in removed])
 
     def scorer(self) -> Scorer:
-        return Scorer(self._evidence.copy(), self._totals)
+        return Scorer.copy_of(self._evidence)
 
-    def _fit(self, matrix: csr_matrix, labels: ArrayLike, weights: ArrayLike) -> None:
-        if not np.any(weights):
+    def pipeline(self) -> Pipeline:
+        """A snapshot for notebooks: column 1 of its `predict_proba(texts)` is the score."""
+        if not (scorer := self.scorer()).trained:
+            raise UserError("The model has not learned enough of both spam and ham to be used.")
+        return Pipeline([("rows", ScoredRows(scorer)), ("classifier", deepcopy(self.classifier))])
+
+    def _fit(self, terms: list[tuple[Counts, int, int]]) -> None:
+        """Learn each sum under its label, times its sign."""
+        terms = [term for term in terms if len(term[0].buckets) or term[0].weight]
+        if not terms:
             return
-        with np.errstate(divide="ignore", invalid="ignore"):
-            self.classifier.partial_fit(matrix, labels, [0, 1], weights)
-        counts = self.classifier.feature_count_
-        refresh(self._evidence, counts.T, matrix.indices)
-        self._totals = np.array([self.classifier.class_count_, counts.sum(axis=1)])
+        # A sum goes in as one row of weight 1, and an empty row carries the rest of its weight.
+        sizes, labels, weights = [0], [], []
+        for counts, label, sign in terms:
+            sizes += [len(counts.buckets), 0]
+            labels += [label, label]
+            weights += [sign, sign * (counts.weight - 1)]
+        values = np.concatenate([counts.values for counts, _, _ in terms], dtype=np.float64)
+        buckets = np.concatenate([counts.buckets for counts, _, _ in terms], dtype=np.int32)
+        rows = csr_matrix((values, buckets, np.cumsum(sizes)), (len(labels), N_BUCKETS))
+        self.classifier.partial_fit(rows, labels, [HAM, SPAM], weights)
+
+        _refresh(self._evidence, buckets, self.classifier.feature_count_)
+        self._evidence.class_weights[:] = self.classifier.class_count_
+        self._evidence.class_masses[:] = self.classifier.feature_count_.sum(axis=1)
+
+
+@kernel
+def _accumulate(
+    buckets: Buckets, bounds: Bounds, labels: NDArray[np.int64], weights: Floats, sums: Floats
+) -> None:
+    for row in range(len(labels)):
+        for bucket in buckets[bounds[row] : bounds[row + 1]]:
+            sums[labels[row], bucket] += weights[row]
+
+
+@kernel
+def _refresh(evidence: Evidence, buckets: Buckets, counts: Floats) -> None:
+    for bucket in buckets:
+        note_counts(evidence, bucket, counts[HAM, bucket], counts[SPAM, bucket])

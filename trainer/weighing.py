@@ -1,121 +1,190 @@
-"""Error weights: a lesson counts for as much as the model was wrong about it."""
+"""Error weights: a lesson counts for as much as the model was wrong about it.
+
+This is discriminative multinomial naive Bayes (Su, Zhang, Ling and Matwin, ICML 2008), with a
+margin: a message that the model only just got right still teaches it.
+"""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from trainer.compiled import kernel
-from trainer.features import N_BUCKETS, Counts, Rows
+from trainer.desk import Desk, Desks, own_desks
+from trainer.evidence import (
+    ENOUGH_WEIGHT,
+    HAM,
+    SPAM,
+    Evidence,
+    is_trained,
+    no_evidence,
+    note_counts,
+)
+from trainer.features import Bounds, Buckets, Counts, Rows
+from trainer.glyphs import GLYPH_TABLE, Codes, Glyphs
+from trainer.hashing import N_BUCKETS
+from trainer.scoring import Floats, Judgement, Scorer, judge, score_of, score_rows
+from trainer.tokens import NO_BUCKET, read
 
-ALPHA = 0.3
-WEIGHT_STEP = 1 / 1024
-ENOUGH_WEIGHT = 5.0
-Floats = NDArray[np.float64]
+WEIGHT_STEP = 1 / 1024  # sums of whole steps are exact, so they can be undone in any order
+MARGINS = 1.0, 1.4  # for ham and spam: the log-odds of being right at which the weight is a half
 
 
 class Weigher:
-    """A shadow of the model's counts that changes in microseconds. For one thread."""
+    """A shadow of the model's counts that changes in microseconds. For one thread at a time."""
 
     def __init__(self) -> None:
         self._counts = np.zeros((N_BUCKETS, 2))
-        self._evidence = np.zeros(N_BUCKETS, np.float32)
-        self._totals = np.zeros((2, 2))
+        self._evidence = no_evidence()
 
     @property
     def trained(self) -> bool:
-        return bool(self._totals[0].min() >= ENOUGH_WEIGHT)
+        return is_trained(self._evidence)
+
+    def scorer(self) -> Scorer:
+        """The same snapshot as a `Model` with these lessons gives."""
+        return Scorer.copy_of(self._evidence)
 
     def score(self, rows: Rows) -> Floats:
-        """The scores that a `Scorer` with these counts gives."""
-        return score_rows(self._evidence, self._totals, rows.starts, rows.indices)
+        return score_rows(self._evidence, rows)
 
     def score_row(self, rows: Rows, row: int) -> float:
-        return _score(self._evidence, self._totals, rows.buckets(row))
+        return self._assess(rows, row, False)[0]
 
     def weight_row(self, rows: Rows, row: int, is_spam: bool) -> float:
-        """The error weight that this lesson would get now. Changes nothing."""
-        return _error_weight(self.score_row(rows, row), is_spam, 1.0, np.inf)
+        """The error weight, from 0 to 1, that this lesson would get now. Changes nothing."""
+        return self._assess(rows, row, is_spam)[1]
 
     def add_row(self, rows: Rows, row: int, is_spam: bool, weight: float) -> None:
         """Count one lesson. The negative of its weight removes it exactly."""
-        state = self._counts, self._evidence, self._totals
-        _add(*state, rows.buckets(row), int(is_spam), float(weight))
+        lesson = rows.codes_of(row), int(is_spam), float(weight)
+        _add(GLYPH_TABLE, *lesson, self._counts, self._evidence, own_desks())
 
     def add(self, rows: Rows, is_spam: ArrayLike, weights: ArrayLike) -> None:
-        """Count lessons whose weights are known."""
-        labels, by_row = np.broadcast_to(is_spam, len(rows)), np.broadcast_to(weights, len(rows))
-        for row in range(len(rows)):
-            self.add_row(rows, row, labels[row], by_row[row])
+        """Count lessons whose weights are known. Each argument is one value, or one a row."""
+        lessons = rows.codes, rows.bounds, _each(rows, is_spam), _each(rows, weights)
+        _add_rows(GLYPH_TABLE, *lessons, self._counts, self._evidence, own_desks())
 
     def add_counts(self, counts: Counts, sign: int = 1) -> None:
         """Count summed messages as ham, or with a `sign` of -1 remove them."""
-        self._counts[counts.buckets, 0] += sign * counts.values
-        self._totals[:, 0] += sign * counts.weight, sign * counts.values.sum()
-        refresh(self._evidence, self._counts, counts.buckets)
+        values = sign * np.asarray(counts.values, np.float64)
+        _add_ham(np.array(counts.buckets, np.int32), values, self._counts, self._evidence)
+        self._evidence.class_weights[HAM] += sign * counts.weight
 
     def learn(
         self, rows: Rows, is_spam: ArrayLike, factors: ArrayLike = 1.0, caps: ArrayLike = np.inf
     ) -> tuple[Floats, Floats]:
-        """Score, weigh and count each row in turn. Returns the weights and the scores before."""
-        labels, factors, caps = (
-            np.full(len(rows), values, np.float64) for values in (is_spam, factors, caps)
-        )
-        state = self._counts, self._evidence, self._totals
-        return _learn(*state, rows.starts, rows.indices, labels, factors, caps)
+        """Score, weigh and count each row in turn. Returns the weights, and the scores before.
+
+        A row's error weight is multiplied by its factor and then held to its cap.
+        """
+        terms = _each(rows, is_spam), _each(rows, factors), _each(rows, caps)
+        state = self._counts, self._evidence, own_desks()
+        return _learn(GLYPH_TABLE, rows.codes, rows.bounds, *terms, *state)
+
+    def _assess(self, rows: Rows, row: int, is_spam: bool) -> tuple[float, float]:
+        return _assess(GLYPH_TABLE, rows.codes_of(row), int(is_spam), self._evidence, own_desks())
+
+
+def _each(rows: Rows, values: ArrayLike) -> Floats:
+    return np.full(len(rows), values, np.float64)
 
 
 @kernel
-def refresh(evidence, counts, buckets):  # type: ignore[no-untyped-def]
-    for bucket in buckets:
-        evidence[bucket] = np.log((counts[bucket, 1] + ALPHA) / (counts[bucket, 0] + ALPHA))
+def _error_weight(judgement: Judgement, label: int, evidence: Evidence) -> float:
+    # The first few lessons of a class count as if the model had no opinion.
+    odds = judgement.odds if evidence.class_weights[label] >= ENOUGH_WEIGHT else 0.0
+    rightness = odds if label == SPAM else -odds
+    return _whole_steps(1 / (1 + np.exp(rightness - MARGINS[label])))
 
 
 @kernel
-def _score(evidence: NDArray[np.float32], totals: Floats, buckets: NDArray[np.int32]) -> float:
-    if min(totals[0, 0], totals[0, 1]) < ENOUGH_WEIGHT:
-        return 0.5
-    tilt = np.log((totals[1, 0] + ALPHA * N_BUCKETS) / (totals[1, 1] + ALPHA * N_BUCKETS))
-    total = 0.0
-    for bucket in buckets:
-        total += evidence[bucket] + tilt
-    odds = np.log(totals[0, 1] / totals[0, 0]) + total / np.sqrt(len(buckets))
-    return float(1 / (1 + np.exp(-odds)))
+def _whole_steps(weight: float) -> float:
+    return float(np.floor(weight / WEIGHT_STEP) * WEIGHT_STEP)
 
 
 @kernel
-def score_rows(
-    evidence: NDArray[np.float32],
-    totals: Floats,
-    starts: NDArray[np.int64],
-    indices: NDArray[np.int32],
-) -> Floats:
-    scores = np.empty(len(starts) - 1)
-    for row in range(len(scores)):
-        scores[row] = _score(evidence, totals, indices[starts[row] : starts[row + 1]])
-    return scores
+def _assess(
+    table: Glyphs, codes: Codes, label: int, evidence: Evidence, desks: Desks
+) -> tuple[float, float]:
+    judgement, _ = judge(table, codes, evidence, desks)
+    return score_of(judgement, evidence), _error_weight(judgement, label, evidence)
 
 
 @kernel
-def _error_weight(score: float, is_spam: bool, factor: float, cap: float) -> float:
-    error = 1 - score if is_spam else score
-    return float(np.floor(min(error * factor, cap) / WEIGHT_STEP) * WEIGHT_STEP)
-
-
-@kernel
-def _add(counts, evidence, totals, buckets, label, weight):  # type: ignore[no-untyped-def]
-    for bucket in buckets:
-        counts[bucket, label] += weight
-    refresh(evidence, counts, buckets)
-    totals[0, label] += weight
-    totals[1, label] += weight * len(buckets)
-
-
-@kernel
-def _learn(counts, evidence, totals, starts, indices, labels, factors, caps):  # type: ignore[no-untyped-def]
+def _learn(
+    table: Glyphs,
+    codes: Codes,
+    bounds: Bounds,
+    labels: Floats,
+    factors: Floats,
+    caps: Floats,
+    counts: Floats,
+    evidence: Evidence,
+    desks: Desks,
+) -> tuple[Floats, Floats]:
     weights, scores = np.empty(len(labels)), np.empty(len(labels))
     for row in range(len(labels)):
-        buckets = indices[starts[row] : starts[row + 1]]
-        scores[row] = _score(evidence, totals, buckets)
-        weights[row] = _error_weight(scores[row], labels[row] > 0, factors[row], caps[row])
+        label = int(labels[row])
+        judgement, layout = judge(table, codes[bounds[row] : bounds[row + 1]], evidence, desks)
+        scores[row] = score_of(judgement, evidence)
+        weight = _error_weight(judgement, label, evidence) * factors[row]
+        weights[row] = _whole_steps(min(weight, caps[row]))
         if weights[row]:
-            _add(counts, evidence, totals, buckets, int(labels[row]), weights[row])
+            _count(desks[0], layout.end, label, weights[row], counts, evidence)
     return weights, scores
+
+
+@kernel
+def _add_rows(
+    table: Glyphs,
+    codes: Codes,
+    bounds: Bounds,
+    labels: Floats,
+    weights: Floats,
+    counts: Floats,
+    evidence: Evidence,
+    desks: Desks,
+) -> None:
+    for row in range(len(labels)):
+        message = codes[bounds[row] : bounds[row + 1]]
+        _add(table, message, int(labels[row]), weights[row], counts, evidence, desks)
+
+
+@kernel
+def _add(
+    table: Glyphs,
+    codes: Codes,
+    label: int,
+    weight: float,
+    counts: Floats,
+    evidence: Evidence,
+    desks: Desks,
+) -> None:
+    if weight:
+        _count(desks[0], read(table, codes, desks[0]).end, label, weight, counts, evidence)
+
+
+@kernel
+def _count(
+    desk: Desk, end: int, label: int, weight: float, counts: Floats, evidence: Evidence
+) -> None:
+    """Add the row on the desk to the counts."""
+    # Two passes, so that the first can have many cache misses under way at once.
+    features = 0
+    for slot in range(end):
+        if desk.buckets[slot] != NO_BUCKET:
+            counts[desk.buckets[slot], label] += weight
+            features += 1
+    for slot in range(end):
+        bucket = desk.buckets[slot]
+        if bucket != NO_BUCKET:
+            note_counts(evidence, bucket, counts[bucket, HAM], counts[bucket, SPAM])
+    evidence.class_weights[label] += weight
+    evidence.class_masses[label] += weight * features
+
+
+@kernel
+def _add_ham(buckets: Buckets, values: Floats, counts: Floats, evidence: Evidence) -> None:
+    for index, bucket in enumerate(buckets):
+        counts[bucket, HAM] += values[index]
+        evidence.class_masses[HAM] += values[index]
+        note_counts(evidence, bucket, counts[bucket, HAM], counts[bucket, SPAM])

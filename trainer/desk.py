@@ -1,0 +1,50 @@
+"""The room in which kernels read one text after another, without allocating."""
+
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trainer.glyphs import MOST_GLYPHS
+from trainer.hashing import N_BUCKETS
+
+SECTION = 16_384  # glyphs read at once; a longer text is read section by section
+MOST_PLACES = SECTION + MOST_GLYPHS + 2
+MOST_SLOTS = 4 * MOST_PLACES + 64
+
+_DESK = np.dtype(
+    [
+        # For each place in the folded text: its glyph, and where in the original it came from.
+        ("glyphs", np.int64, MOST_PLACES),
+        ("origins", np.uint32, MOST_PLACES),
+        # For each token: its places, and the state of the hash after it and after its pair.
+        ("starts", np.uint32, MOST_PLACES),
+        ("stops", np.uint32, MOST_PLACES),
+        ("words", np.uint32, MOST_PLACES),
+        ("pairs", np.uint32, MOST_PLACES),
+        # For each feature's slot: its bucket, and a typed word's token, a trigram's place or a
+        # measure's value.
+        ("buckets", np.uint32, MOST_SLOTS),
+        ("details", np.uint32, MOST_SLOTS),
+        # For each bucket of the text: the first slot that holds it.
+        ("first_slots", np.uint32, N_BUCKETS + 1),
+    ],
+    align=True,
+)
+
+Desk = Any  # one record of _DESK, whose fields are attributes inside a kernel
+Desks = NDArray[np.void]
+
+# Hot loops index through this: for an unsigned index, Numba adds no test for a negative one.
+at = np.uint64
+
+_per_thread = threading.local()
+
+
+def own_desks() -> Desks:
+    """The calling thread's two desks: one for a message, and a spare for parts of it."""
+    if not hasattr(_per_thread, "desks"):
+        _per_thread.desks = np.zeros(2, _DESK)
+    desks: Desks = _per_thread.desks
+    return desks

@@ -1,0 +1,104 @@
+"""Naive Bayes in the form that kernels score with: for each bucket, which way it leans."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trainer.compiled import kernel
+from trainer.desk import Desk
+from trainer.glyphs import DIGIT, PUNCTUATION, kind_of
+from trainer.hashing import N_BUCKETS
+from trainer.tokens import NO_BUCKET, Layout
+
+ALPHA = 0.3  # MultinomialNB's smoothing
+SHARPNESS = 1.2  # the length to which a familiar text's row is scaled
+ENOUGH_WEIGHT = 6.0  # of each class before the model has an opinion: eight or nine messages
+HAM, SPAM = 0, 1
+
+# A feature is known if its bucket holds this many times the mean. Merely being above zero proves
+# nothing in a large model, where collisions have reached most buckets.
+KNOWN_MASS = 2.0
+# A text is foreign below the first share of known features and familiar above the second.
+KNOWN_WORDS = 0.2, 0.5
+KNOWN_TRIGRAMS = 0.65, 0.9
+FOREIGN = 0.1  # the share of its log-odds that a foreign text keeps
+
+
+class Evidence(NamedTuple):
+    """A function of the counts alone, so replicas with equal counts give equal scores."""
+
+    leans: NDArray[np.float32]  # by bucket: log((spam + ALPHA) / (ham + ALPHA))
+    masses: NDArray[np.float32]  # by bucket: spam + ham
+    class_weights: NDArray[np.float64]  # by class: the weight of its lessons
+    class_masses: NDArray[np.float64]  # by class: the sum of its counts
+
+
+def no_evidence() -> Evidence:
+    by_bucket = np.zeros((2, NO_BUCKET + 1), np.float32)
+    return Evidence(by_bucket[0], by_bucket[1], np.zeros(2), np.zeros(2))
+
+
+@kernel
+def note_counts(evidence: Evidence, bucket: int, ham: float, spam: float) -> None:
+    evidence.leans[bucket] = np.log((spam + ALPHA) / (ham + ALPHA))
+    evidence.masses[bucket] = spam + ham
+
+
+@kernel
+def is_trained(evidence: Evidence) -> bool:
+    return bool(min(evidence.class_weights[HAM], evidence.class_weights[SPAM]) >= ENOUGH_WEIGHT)
+
+
+@kernel
+def tilt_of(evidence: Evidence) -> float:
+    """What the likelihoods' denominators add to each feature's lean."""
+    smoothing, masses = ALPHA * N_BUCKETS, evidence.class_masses
+    return float(np.log((masses[HAM] + smoothing) / (masses[SPAM] + smoothing)))
+
+
+@kernel
+def push_of(evidence: Evidence, bucket: int, tilt: float) -> float:
+    """A feature's log likelihood ratio. One that leans neither way is left out of the row."""
+    lean = evidence.leans[bucket]
+    return float(lean + tilt) if lean else 0.0
+
+
+@kernel
+def weigh_up(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[float, float, int]:
+    """The log-odds of the text on the desk, the scale of its row, and its number of features."""
+    total, leaning, features = 0.0, 0, 0
+    for slot in range(layout.end):
+        lean = evidence.leans[desk.buckets[slot]]
+        total += lean
+        leaning += lean != 0
+        features += desk.buckets[slot] != NO_BUCKET
+    scale = SHARPNESS * _familiarity(evidence, desk, layout) / np.sqrt(features)
+    return scale * (total + leaning * tilt_of(evidence)), scale, features
+
+
+@kernel
+def _familiarity(evidence: Evidence, desk: Desk, layout: Layout) -> float:
+    """From FOREIGN to 1. Trigrams speak for texts with no spaces, whose words are all new."""
+    least = KNOWN_MASS * (evidence.class_masses[HAM] + evidence.class_masses[SPAM]) / N_BUCKETS
+    known = letters = 0
+    for token in range(layout.pairs):
+        bucket, start = desk.buckets[token], desk.starts[token]
+        kind = kind_of(desk.glyphs[start])
+        counts = (bucket != NO_BUCKET) & (kind != PUNCTUATION) & (kind != DIGIT)
+        length = counts * np.int64(desk.stops[token] - start)
+        letters += length
+        known += length * (evidence.masses[bucket] > least)
+    by_words = _ramp(known / max(letters, 1), KNOWN_WORDS)
+    if by_words == 1:
+        return by_words
+    known = trigrams = 0
+    for slot in range(layout.trigrams, layout.measures):
+        trigrams += desk.buckets[slot] != NO_BUCKET
+        known += evidence.masses[desk.buckets[slot]] > least
+    return max(by_words, _ramp(known / max(trigrams, 1), KNOWN_TRIGRAMS))
+
+
+@kernel
+def _ramp(share: float, ends: tuple[float, float]) -> float:
+    return min(max((share - ends[0]) / (ends[1] - ends[0]), FOREIGN), 1.0)

@@ -1,0 +1,123 @@
+"""Folding: from a text's code points to its glyphs, with the disguises taken off."""
+
+import numpy as np
+
+from trainer.compiled import kernel
+from trainer.desk import SECTION, Desk, at
+from trainer.glyphs import (
+    ANOTHER_FOLLOWS,
+    DIGIT,
+    IDEOGRAPH,
+    INVISIBLE,
+    LOWER,
+    SPACE,
+    Codes,
+    Glyphs,
+    ends_token,
+    glyph_for,
+    kind_of,
+    typed_of,
+)
+
+BLANK = glyph_for(" ")
+WIDE = 1  # tells a run of white space from one space, which keeps "f r e e  n o w" two words
+ZERO = ord("0")
+LEET = np.array([list(map(glyph_for, digits)) for digits in ("oi2eas6t89", "OI2EAS6T89")])
+
+
+@kernel
+def fold(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
+    """Put the first section of `codes` on the desk, between two spaces.
+
+    Returns how many glyphs that made, and how many code points it used.
+    """
+    size, used = _look_up(table, codes, desk)
+    size = _close_up(desk, size)
+    _read_leet(desk.glyphs, size)
+    return size, used
+
+
+@kernel
+def _look_up(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
+    """Drop what is invisible, and make each run of white space one glyph."""
+    desk.glyphs[0] = BLANK
+    last = used = 0
+    after_space = True
+    while used < len(codes) and last < SECTION:
+        for slot in range(len(table)):
+            glyph = table[slot, codes[at(used)]]
+            if glyph & INVISIBLE:
+                break
+            is_space = kind_of(glyph) == SPACE
+            widens = is_space & after_space
+            last += 1 - widens
+            desk.glyphs[at(last)], desk.origins[at(last)] = glyph | WIDE * widens, used
+            after_space = is_space
+            if not glyph & ANOTHER_FOLLOWS:
+                break
+        used += 1
+    last += not after_space
+    desk.glyphs[last] = BLANK
+    return last + 1, used
+
+
+@kernel
+def _close_up(desk: Desk, size: int) -> int:
+    """Take the separators out of "f.r.e.e", "f r e e" and "免*费*领*取".
+
+    A sign is a separator once it has stood twice in a row between single characters. From then
+    on it is taken out of two-letter words too.
+    """
+    glyphs, first = desk.glyphs, size
+    for place in range(2, size - 4):
+        first = min(first, place if _begins_spacing(glyphs, place) else size)
+    separator = -1
+    for place in range(first, size - 2):
+        if _parts_singles(glyphs, place):
+            if place < size - 4 and _begins_spacing(glyphs, place):
+                separator = typed_of(glyphs[place])
+            if typed_of(glyphs[place]) == separator:
+                glyphs[place] |= INVISIBLE
+    kept = first
+    for place in range(first, size):
+        glyph = glyphs[at(place)]
+        glyphs[at(kept)], desk.origins[at(kept)] = glyph, desk.origins[at(place)]
+        kept += not glyph & INVISIBLE
+    return kept
+
+
+@kernel
+def _begins_spacing(glyphs: Glyphs, place: int) -> bool:
+    sign, single = glyphs[at(place)], glyphs[at(place + 1)]
+    return (
+        (typed_of(sign) == typed_of(glyphs[at(place + 2)]))
+        & (kind_of(sign) < IDEOGRAPH)
+        & (kind_of(single) >= IDEOGRAPH)
+        & _parts_singles(glyphs, place)
+        & _parts_singles(glyphs, place + 2)
+    )
+
+
+@kernel
+def _parts_singles(glyphs: Glyphs, place: int) -> bool:
+    """Whether the glyph on each side of this place stands by itself."""
+    before = ends_token(glyphs[at(place - 2)], glyphs[at(place - 1)])
+    return before & ends_token(glyphs[at(place + 1)], glyphs[at(place + 2)])
+
+
+@kernel
+def _read_leet(glyphs: Glyphs, size: int) -> None:
+    """Read one or two digits that touch a letter as the letters they resemble: "fr33"."""
+    touching = size
+    for place in range(1, size - 1):
+        one, other = kind_of(glyphs[at(place)]), kind_of(glyphs[at(place + 1)])
+        touching = min(touching, place if (min(one, other) == DIGIT) & (one != other) else size)
+    for start in range(max(touching - 1, 1), size - 1):
+        if kind_of(glyphs[at(start)]) != DIGIT:
+            continue
+        stop = start + 1 + (kind_of(glyphs[at(start + 1)]) == DIGIT)
+        before, after = kind_of(glyphs[at(start - 1)]), kind_of(glyphs[at(stop)])
+        if before != DIGIT and after != DIGIT and max(before, after) >= LOWER:
+            is_upper = before != LOWER and after != LOWER
+            for place in range(start, stop):
+                glyphs[place] = LEET[int(is_upper), typed_of(glyphs[place]) - ZERO]

@@ -1,0 +1,37 @@
+"""MurmurHash3 as scikit-learn's `FeatureHasher` computes it, for text in UTF-32.
+
+The hash takes four bytes at a step, which is one character. So a hash can be carried on from a
+word to the pair that the word begins, and no feature is ever built as a string.
+"""
+
+import numpy as np
+
+from trainer.compiled import kernel
+
+BUCKET_BITS = 20
+N_BUCKETS = 2**BUCKET_BITS
+ENCODING = "utf-32-le"
+EMPTY = np.uint32(0)  # the state before the first character: scikit-learn's seed
+
+State = np.uint32
+
+
+@kernel
+def absorb(state: State, code: int) -> State:
+    """The state after one more character."""
+    block = np.uint32(_rotate(np.uint32(code * 0xCC9E2D51), 15) * 0x1B873593)
+    return np.uint32(_rotate(np.uint32(state ^ block), 13) * 5 + 0xE6546B64)
+
+
+@kernel
+def bucket_for(state: State, characters: int) -> int:
+    """The bucket of the feature whose `characters` led to this state."""
+    mixed = np.uint32(state ^ 4 * characters)
+    mixed = np.uint32((mixed ^ mixed >> 16) * 0x85EBCA6B)
+    mixed = np.uint32((mixed ^ mixed >> 13) * 0xC2B2AE35)
+    return abs(np.int64(np.int32(mixed ^ mixed >> 16))) & N_BUCKETS - 1
+
+
+@kernel
+def _rotate(value: State, bits: int) -> State:
+    return np.uint32(value << bits | value >> 32 - bits)

@@ -1,0 +1,125 @@
+"""Scoring: a message is judged whole, and a long one also by its most spam-like part."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trainer.compiled import kernel
+from trainer.desk import Desk, Desks, own_desks
+from trainer.evidence import HAM, Evidence, is_trained, push_of, tilt_of, weigh_up
+from trainer.features import Bounds, Rows, featurise
+from trainer.glyphs import GLYPH_TABLE, Codes, Glyphs
+from trainer.tokens import Layout, read
+from trainer.verdicts import NO_OPINION
+
+Floats = NDArray[np.float64]
+
+# Any long text has a stretch that looks a little like spam. So parts are sought only in a message
+# with LONG times the features of the usual good one, and must reach PART_ODDS to decide.
+LONG = 2.0
+PART_ODDS = 3.0
+PART_PUSH = 1.0
+
+
+class Judgement(NamedTuple):
+    """The log-odds of spam, the code points that decided them, and the scale of their row."""
+
+    odds: float
+    start: int
+    stop: int
+    scale: float
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The model at one moment. It never changes, so any thread may use it."""
+
+    evidence: Evidence
+
+    @staticmethod
+    def copy_of(evidence: Evidence) -> "Scorer":
+        return Scorer(Evidence._make(array.copy() for array in evidence))
+
+    @property
+    def trained(self) -> bool:
+        """Whether it has learned enough of both classes. Until then every score is 0.5."""
+        return is_trained(self.evidence)
+
+    def score(self, texts: Sequence[str]) -> Floats:
+        """The probability that each text is spam. Time is linear in the texts' length."""
+        return score_rows(self.evidence, featurise(texts))
+
+
+def score_rows(evidence: Evidence, rows: Rows) -> Floats:
+    return _score_rows(GLYPH_TABLE, rows.codes, rows.bounds, evidence, own_desks())
+
+
+@kernel
+def _score_rows(
+    table: Glyphs, codes: Codes, bounds: Bounds, evidence: Evidence, desks: Desks
+) -> Floats:
+    scores = np.empty(len(bounds) - 1)
+    for row in range(len(scores)):
+        judgement, _ = judge(table, codes[bounds[row] : bounds[row + 1]], evidence, desks)
+        scores[row] = score_of(judgement, evidence)
+    return scores
+
+
+@kernel
+def score_of(judgement: Judgement, evidence: Evidence) -> float:
+    return float(1 / (1 + np.exp(-judgement.odds))) if is_trained(evidence) else NO_OPINION
+
+
+@kernel
+def judge(
+    table: Glyphs, codes: Codes, evidence: Evidence, desks: Desks
+) -> tuple[Judgement, Layout]:
+    """Judge one message. Its own row is left on the first desk, in the layout returned."""
+    desk, spare = desks[0], desks[1]
+    layout = read(table, codes, desk)
+    odds, scale, features = weigh_up(evidence, desk, layout)
+    whole = Judgement(odds, 0, layout.used, scale)
+    if odds >= PART_ODDS or not is_trained(evidence):
+        return whole, layout
+    usual = evidence.class_masses[HAM] / evidence.class_weights[HAM]
+    if features < LONG * usual and layout.used == len(codes):
+        return whole, layout
+
+    offset, section = 0, layout
+    while True:
+        push, start, stop = _worst_stretch(evidence, desk, section)
+        if push > PART_PUSH * np.sqrt(usual):
+            start, stop = offset + start, offset + stop
+            odds, scale, _ = weigh_up(evidence, spare, read(table, codes[start:stop], spare))
+            if odds >= PART_ODDS:
+                return Judgement(odds, start, stop, scale), layout
+        offset += section.used
+        if offset == len(codes):
+            return whole, layout
+        desk, section = spare, read(table, codes[offset:], spare)
+
+
+@kernel
+def _worst_stretch(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[float, int, int]:
+    """The run of tokens that pushes hardest to spam (Kadane's algorithm), in code points."""
+    tilt = tilt_of(evidence)
+    most = push = 0.0
+    first = last = since = 0
+    for token in range(layout.pairs):
+        since = since if push > 0 else token
+        word, pair = desk.buckets[token], desk.buckets[layout.pairs + token]
+        push = max(push, 0.0) + (push_of(evidence, word, tilt) + push_of(evidence, pair, tilt))
+        if push > most:
+            most, first, last = push, since, token
+    start, stop = span_of(desk, first, last) if most else (0, 0)
+    return most, start, stop
+
+
+@kernel
+def span_of(desk: Desk, first: int, last: int) -> tuple[int, int]:
+    """Where these tokens start and stop among the code points that were read."""
+    start, stop = desk.origins[desk.starts[first]], desk.origins[desk.stops[last] - 1] + 1
+    return np.int64(start), np.int64(stop)

@@ -1,0 +1,116 @@
+"""The kernels behind scikit-learn's interfaces, for notebooks and for holding them to its own."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.feature_extraction.text import HashingVectorizer
+
+from trainer.desk import own_desks
+from trainer.features import featurise
+from trainer.glyphs import GLYPH_TABLE, code_points, folded_of, typed_of
+from trainer.hashing import ENCODING, N_BUCKETS
+from trainer.scoring import Scorer, judge
+from trainer.tokens import (
+    FIRST_MEASURE,
+    FIRST_VALUE,
+    MEASURE_MARK,
+    NO_BUCKET,
+    OPENING_MARK,
+    TRIGRAM_MARK,
+    read,
+)
+
+
+class Feature(bytes):
+    """A feature as it is hashed, which is in UTF-32. It prints as the text that it is."""
+
+    def __str__(self) -> str:
+        return self.decode(ENCODING)
+
+    def __repr__(self) -> str:
+        return f"Feature({str(self)!r})"
+
+
+class FoldingVectorizer(HashingVectorizer):  # type: ignore[misc]
+    """The binary rows that lessons are learned as.
+
+    A stock `HashingVectorizer` with these settings and this analyzer gives the same matrix.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(n_features=N_BUCKETS, alternate_sign=False, binary=True, norm=None)
+
+    def build_analyzer(self) -> Callable[[str], list[Feature]]:
+        return _analyze
+
+    def transform(self, texts: Iterable[str]) -> csr_matrix:
+        buckets, bounds = featurise(_listed(texts)).sparse
+        rows = csr_matrix((np.ones(len(buckets)), buckets, bounds), (len(bounds) - 1, N_BUCKETS))
+        rows.sort_indices()
+        return rows
+
+
+class ScoredRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The rows that messages are scored as: the deciding part's row, scaled."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+
+    def fit(self, texts: Iterable[str], labels: object = None) -> Self:
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def transform(self, texts: Iterable[str]) -> csr_matrix:
+        parts, scales = [], []
+        for text in _listed(texts):
+            judgement, _ = judge(GLYPH_TABLE, code_points(text), self.scorer.evidence, own_desks())
+            parts.append(text[judgement.start : judgement.stop])
+            scales.append(judgement.scale)
+        rows = FoldingVectorizer().transform(parts)
+        leaning = self.scorer.evidence.leans[rows.indices] != 0
+        rows.data = np.repeat(scales, np.diff(rows.indptr)) * leaning
+        rows.eliminate_zeros()
+        return rows
+
+
+def _listed(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise ValueError("Expected an iterable of texts, not one string.")
+    return list(texts)
+
+
+def _analyze(text: str) -> list[Feature]:
+    return [Feature(spelling, ENCODING) for spelling in _spellings(text)]
+
+
+def _spellings(text: str) -> Iterator[str]:
+    """Spell out the features that the tokeniser found, from the places that it recorded."""
+    desk = own_desks()[0]
+    layout = read(GLYPH_TABLE, code_points(text), desk)
+    starts, stops, details = desk["starts"], desk["stops"], desk["details"]
+
+    def spell(start: int, stop: int, form: Callable[[int], int] = folded_of) -> str:
+        return "".join(chr(form(glyph)) for glyph in desk["glyphs"][start:stop].tolist())
+
+    for slot in np.flatnonzero(desk["buckets"][: layout.end] != NO_BUCKET).tolist():
+        detail = details[slot]
+        if slot < layout.pairs:
+            yield spell(starts[slot], stops[slot])
+        elif slot < layout.opening:
+            token = slot - layout.pairs
+            yield spell(starts[token - 1], stops[token])
+        elif slot < layout.typed:
+            token = slot - layout.opening
+            yield spell(starts[token], stops[token]) + chr(OPENING_MARK)
+        elif slot < layout.trigrams:
+            yield spell(starts[detail], stops[detail], typed_of)
+        elif slot < layout.measures:
+            yield spell(detail, detail + 3) + chr(TRIGRAM_MARK)
+        else:
+            measure = FIRST_MEASURE + slot - layout.measures
+            yield chr(measure) + chr(FIRST_VALUE + detail) + chr(MEASURE_MARK)
