@@ -75,7 +75,15 @@ class Metrics:
         self.registry.register(self._scores)
         self.registry.register(self._delays)
 
-        self._lag = gauge("consumer_lag", "Offsets that this replica has yet to read.", ["topic"])
+        self._lag = gauge(
+            "consumer_lag", "Offsets that this replica has yet to read.", ["loop", "topic"]
+        )
+        self._readers = {
+            cluster.input_topic: "score",
+            cluster.feedback_topic: "learn",
+            cluster.control_topic: "learn",
+            cluster.model_topic: "follow",
+        }
         self._position = gauge("model_position", "This replica's position in the model topic.")
         self._lessons = gauge("model_lessons", "Lessons in the model.", ["label"])
         self._trained = gauge(
@@ -99,8 +107,9 @@ class Metrics:
         _export_zeros(self._gaps, sources)
         _export_zeros(self.commits, ["score", "learn"])
         _export_zeros(self.failures, health.pulses)
-        _export_zeros(self._lag, [*sources, cluster.model_topic])
         _export_zeros(self._lessons, LABELS)
+        for topic in self._readers:
+            self.set_lag(topic, 0)
 
     def count_verdicts(
         self, verdicts: NDArray[np.uint8], scores: NDArray[np.float64], sent_ms: NDArray[np.int64]
@@ -126,7 +135,7 @@ class Metrics:
 
     def set_lag(self, topic: str, offsets: int | None) -> None:
         if offsets is not None:
-            self._lag.labels(topic).set(offsets)
+            self._lag.labels(self._readers[topic], topic).set(offsets)
 
     def set_model(self, position: int, lessons: Mapping[Label, int], *, trained: bool) -> None:
         self._position.set(position)
