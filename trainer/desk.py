@@ -17,7 +17,7 @@ _DESK = np.dtype(
     [
         # For each place in the folded text: its glyph, and where in the original it came from.
         ("glyphs", np.int64, MOST_PLACES),
-        ("origins", np.uint32, MOST_PLACES),
+        ("origins", np.int64, MOST_PLACES),
         # For each token: its places, and the state of the hash after it and after its pair.
         ("starts", np.uint32, MOST_PLACES),
         ("stops", np.uint32, MOST_PLACES),

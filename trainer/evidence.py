@@ -22,6 +22,7 @@ KNOWN_MASS = 2.0
 # A text is foreign below the first share of known features and familiar above the second.
 KNOWN_WORDS = 0.2, 0.5
 KNOWN_TRIGRAMS = 0.65, 0.9
+LONGEST_KNOWN = 8  # letters that one word vouches for, lest a line of base64 pass by a collision
 FOREIGN = 0.1  # the share of its log-odds that a foreign text keeps
 
 
@@ -88,7 +89,7 @@ def _familiarity(evidence: Evidence, desk: Desk, layout: Layout) -> float:
         counts = (bucket != NO_BUCKET) & (kind != PUNCTUATION) & (kind != DIGIT)
         length = counts * np.int64(desk.stops[token] - start)
         letters += length
-        known += length * (evidence.masses[bucket] > least)
+        known += min(length, LONGEST_KNOWN) * (evidence.masses[bucket] > least)
     by_words = _ramp(known / max(letters, 1), KNOWN_WORDS)
     if by_words == 1:
         return by_words

@@ -29,7 +29,7 @@ def bucket_for(state: State, characters: int) -> int:
     mixed = np.uint32(state ^ 4 * characters)
     mixed = np.uint32((mixed ^ mixed >> 16) * 0x85EBCA6B)
     mixed = np.uint32((mixed ^ mixed >> 13) * 0xC2B2AE35)
-    return abs(np.int64(np.int32(mixed ^ mixed >> 16))) & N_BUCKETS - 1
+    return int(abs(np.int32(mixed ^ mixed >> 16)) & N_BUCKETS - 1)
 
 
 @kernel

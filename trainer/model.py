@@ -1,7 +1,8 @@
 """The model: a MultinomialNB whose counts are the weighted sum of the lessons."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from itertools import pairwise, starmap
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,11 +15,12 @@ from trainer.errors import UserError
 from trainer.evidence import ALPHA, HAM, SPAM, Evidence, no_evidence, note_counts
 from trainer.features import FEATURES_VERSION, N_BUCKETS, Bounds, Buckets, Counts, featurise
 from trainer.scoring import Floats, Scorer
+from trainer.tokens import MEASURES
 from trainer.vectorizer import ScoredRows
 
 __all__ = ["FEATURES_VERSION", "Model", "Scorer"]
 
-CHUNK = 2048  # messages featurised at once
+CHUNK = 2**20  # characters featurised at once
 
 
 class Model:
@@ -37,8 +39,7 @@ class Model:
         labels = np.full(len(texts), is_spam, np.int64)
         by_row = np.full(len(texts), weights, np.float64)
         sums = np.zeros((2, N_BUCKETS))
-        for start in range(0, len(texts), CHUNK):
-            chunk = slice(start, start + CHUNK)
+        for chunk in _chunks(texts):
             _accumulate(*featurise(texts[chunk]).sparse, labels[chunk], by_row[chunk], sums)
         terms = []
         for label in (HAM, SPAM):
@@ -79,6 +80,13 @@ class Model:
         _refresh(self._evidence, buckets, self.classifier.feature_count_)
         self._evidence.class_weights[:] = self.classifier.class_count_
         self._evidence.class_masses[:] = self.classifier.feature_count_.sum(axis=1)
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[slice]:
+    # Even an empty text has features, so each text counts for some characters more than it has.
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + MEASURES)
+    cuts = np.flatnonzero(np.diff(ends // CHUNK)) + 1
+    return starmap(slice, pairwise([0, *cuts.tolist(), len(texts)]))
 
 
 @kernel

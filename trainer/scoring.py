@@ -121,5 +121,4 @@ def _worst_stretch(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[floa
 @kernel
 def span_of(desk: Desk, first: int, last: int) -> tuple[int, int]:
     """Where these tokens start and stop among the code points that were read."""
-    start, stop = desk.origins[desk.starts[first]], desk.origins[desk.stops[last] - 1] + 1
-    return np.int64(start), np.int64(stop)
+    return desk.origins[desk.starts[first]], desk.origins[desk.stops[last] - 1] + 1

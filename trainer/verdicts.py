@@ -15,8 +15,8 @@ NO_OPINION = 0.5
 class Thresholds:
     """A score below `ham` is ham, one above `spam` is spam, and the rest are unsure."""
 
-    ham: float = 0.4
-    spam: float = 0.8
+    ham: float = 0.3
+    spam: float = 0.9
 
     def __post_init__(self) -> None:
         # A model that knows nothing gives NO_OPINION, which must come out unsure.
