@@ -2,20 +2,17 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from trainer.errors import UserError
 from trainer.reports import MAX_LESSONS
 from trainer.verdicts import Thresholds
+from worker.connection import Connection
+from worker.fields import setting
 
 KAFKA_NAME = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
 ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?")
 MAX_PORT = 65_535
-
-
-def setting(default: object, description: str, **option: object) -> Any:
-    """A field that the command line turns into a flag. `option` goes to `typer.Option`."""
-    return field(default=default, metadata={"help": description, **option})
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,7 @@ class Cluster:
     input_topic: str = setting("messages", "Where messages come from.")
     output_topic: str = setting("verdicts", "Where verdicts go.")
     feedback_topic: str = setting("feedback", "Where users' reports come from.")
+    connection: Connection = field(default_factory=Connection)
 
     def __post_init__(self) -> None:
         for server in self.servers:

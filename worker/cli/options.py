@@ -1,12 +1,15 @@
 """Settings as flags, so that every command takes them in the same way."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import Field, fields, is_dataclass
 from functools import wraps
 from typing import Annotated, Any, get_origin
 
 import typer
+
+from worker.fields import flag_name, is_secret, variable_name
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -27,26 +30,18 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def settings_in(group: Any) -> Iterator[tuple[Any, Field[Any]]]:
-    """Every setting of a group and of the groups inside it, with the group that it belongs to."""
+    """Every flag of a group and of the groups inside it, with the group that it belongs to."""
     for field in fields(group):
         if is_dataclass(field.type):
             yield from settings_in(field.type)
-        else:
+        elif not is_secret(field):
             yield group, field
-
-
-def flag_name(field: Field[Any]) -> str:
-    return f"--{field.name.replace('_', '-')}"
-
-
-def variable_name(field: Field[Any]) -> str:
-    return f"SPAMWEIR_{field.name.upper()}"
 
 
 def _flag(group: Any, field: Field[Any]) -> inspect.Parameter:
     option = typer.Option(
-        flag_name(field),
-        envvar=variable_name(field),
+        flag_name(field.name),
+        envvar=variable_name(field.name),
         show_envvar=False,
         rich_help_panel=group.__doc__,
         **field.metadata,
@@ -66,6 +61,8 @@ def _build(group: Any, given: dict[str, Any]) -> Any:
     def value(field: Field[Any]) -> Any:
         if is_dataclass(field.type):
             return _build(field.type, given)
+        if is_secret(field):
+            return os.environ.get(variable_name(field.name)) or None
         taken = given.pop(field.name)
         return tuple(taken or ()) if _repeats(field) else taken
 

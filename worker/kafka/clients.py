@@ -3,8 +3,13 @@
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.errors import KafkaConfigurationError
+from kafka.net.selector import NetworkSelector
 
 from worker.kafka import seams
+from worker.kafka.diagnosis import diagnose
+from worker.kafka.failures import FinalError
+from worker.kafka.network import Network, NoBrokerError
 from worker.settings import Cluster
 
 BOOTSTRAP_SECONDS = 5
@@ -42,18 +47,23 @@ def batch_producer(cluster: Cluster, **config: Any) -> KafkaProducer:
 
 
 def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any:
-    networks: list[seams.NetClient] = []
+    """The operator's settings outrank `config`: those that must not are refused beforehand."""
+    opened: list[seams.NetClient] = []
 
-    def network(**network_config: Any) -> seams.NetClient:
-        networks.append(seams.NetClient(**network_config))
-        return networks[-1]
+    def net_client(**net_config: Any) -> seams.NetClient:
+        selector = NetworkSelector(**net_config)
+        opened.append(seams.NetClient(net=selector, manager=Network(selector, **net_config)))
+        return opened[-1]
 
-    known = {name: value for name, value in DEFAULTS.items() if name in client_class.DEFAULT_CONFIG}
+    wanted = DEFAULTS | config | cluster.connection.client_config()
+    known = {name: wanted[name] for name in wanted.keys() & client_class.DEFAULT_CONFIG.keys()}
     try:
-        return client_class(
-            **(known | config), bootstrap_servers=cluster.servers, kafka_client=network
-        )
-    except BaseException:
-        for opened in networks:  # A client that fails to connect leaves its thread running.
-            opened.close()
+        return client_class(**known, bootstrap_servers=cluster.servers, kafka_client=net_client)
+    except BaseException as error:
+        for each in opened:  # A client that fails to connect leaves its thread running.
+            each.close()
+        if isinstance(error, NoBrokerError):
+            raise diagnose(error, known) from None
+        if isinstance(error, ValueError | KafkaConfigurationError):
+            raise FinalError(f"Check --client-setting: {error.args[0].rstrip('.')}") from None
         raise

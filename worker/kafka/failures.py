@@ -3,21 +3,78 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kafka.errors import (
-    AuthorizationError,
-    KafkaConfigurationError,
-    KafkaError,
-    SaslAuthenticationFailedError,
-)
+from kafka import errors
+from kafka.errors import KafkaError
 
 from trainer.errors import UserError
 
-FINAL = (AuthorizationError, KafkaConfigurationError, SaslAuthenticationFailedError)
+NO_TRANSACTIONS = "or run with --guarantee at-least-once"
+
+
+class FinalError(KafkaError):
+    """Only the operator can mend it. Its argument is the sentence to show."""
+
+
+class PassingError(KafkaError):
+    """It may pass by itself. Its argument is the sentence to show."""
+
+
+# A refused login is not among these: the password may have been rotated under an old client, so
+# the verdict is left to the next one, which reads the file again.
+FINAL = (
+    FinalError,
+    errors.AuthorizationError,
+    errors.IncompatibleBrokerVersion,
+    errors.InvalidSessionTimeoutError,
+    errors.InvalidTransactionTimeoutError,
+    errors.KafkaConfigurationError,
+)
+
+SENTENCES = {
+    errors.KafkaConnectionError | errors.NodeNotReadyError | errors.Cancelled: (
+        "The connection to Kafka was lost"
+    ),
+    errors.KafkaTimeoutError | errors.RequestTimedOutError: "Kafka did not answer in time",
+    errors.CoordinatorNotAvailableError
+    | errors.CoordinatorLoadInProgressError
+    | errors.NotCoordinatorError: "Kafka's coordinator is not ready",
+    errors.CommitFailedError
+    | errors.IllegalGenerationError
+    | errors.RebalanceInProgressError
+    | errors.UnknownMemberIdError: "The group has changed, so the work in hand is done again",
+    errors.InvalidProducerEpochError | errors.ProducerFencedError: (
+        "A transaction timed out or was taken over, so its work is done again"
+    ),
+    errors.InvalidSessionTimeoutError: (
+        "Kafka refuses the session timeout: choose another with --client-setting session.timeout.ms"
+    ),
+    errors.InvalidTransactionTimeoutError: (
+        "Kafka refuses the transaction timeout: "
+        "choose a shorter one with --client-setting transaction.timeout.ms"
+    ),
+    errors.SaslAuthenticationFailedError: "Kafka no longer accepts the login",
+}
+"""For errors whose own text is jargon, or changes from one attempt to the next."""
+
+
+def describe(error: KafkaError) -> str:
+    """A sentence without its full stop. It stays the same for as long as the cause does."""
+    if isinstance(error, FinalError | PassingError):
+        return str(error.args[0])
+    if isinstance(error, errors.AuthorizationError):
+        return _missing_acl(error, "access to")
+    for kinds, sentence in SENTENCES.items():
+        if isinstance(error, kinds):
+            return sentence
+    if isinstance(error, errors.BrokerResponseError):
+        details = "".join(f" ({each})" for each in error.args if isinstance(each, str))
+        return f"Kafka answered {error.message}{details}"
+    return " ".join(map(str, error.args)).rstrip(".") or type(error).__name__
 
 
 def raise_if_final(error: KafkaError) -> None:
     if isinstance(error, FINAL):
-        raise UserError(f"Kafka refused: {describe(error)}") from None
+        raise UserError(f"{describe(error)}.") from None
 
 
 @contextmanager
@@ -26,9 +83,21 @@ def as_user_errors() -> Iterator[None]:
     try:
         yield
     except KafkaError as error:
-        raise_if_final(error)
-        raise UserError(f"Kafka failed: {describe(error)}") from None
+        raise UserError(f"{describe(error)}.") from None
 
 
-def describe(error: KafkaError) -> str:
-    return str(error)
+@contextmanager
+def needing(operation: str, name: str = "") -> Iterator[None]:
+    """Kafka's denials do not say which operation was denied, and some not even on what."""
+    try:
+        yield
+    except errors.AuthorizationError as error:
+        raise FinalError(_missing_acl(error, f"{operation} on", name)) from None
+
+
+def _missing_acl(error: errors.AuthorizationError, access: str, name: str = "") -> str:
+    kind = type(error).__name__.removesuffix("AuthorizationFailedError")
+    named = error.args[0] if error.args else ""
+    name = name or (", ".join(sorted(named)) if isinstance(named, set) else str(named))
+    way_out = f", {NO_TRANSACTIONS}" if kind == "TransactionalId" else ""
+    return f"Kafka denies {access} {f'{kind} {name}'.strip()}: add that ACL{way_out}"
