@@ -169,7 +169,7 @@ def main() -> None:
             report.heading("Measure", "Figure")
         for title, measure in figures:
             figure = statistics.median(measure(cluster, scale) for _ in repeats)
-            report.row(title.format(lessons=int(FULL_MODEL * scale)), f"{figure:,.2f}")
+            report.row(title.format(lessons=int(FULL_MODEL * scale)), report.rounded(figure))
 
 
 if __name__ == "__main__":

@@ -49,7 +49,12 @@ def median(runs: Sequence[Drained]) -> Drained:
 
 def drain_cells(result: Drained) -> list[str]:
     return [
-        f"{round(result.rate, -3):,.0f}",
+        rounded(result.rate),
         f"{result.cpu_seconds * 1e6:.1f}",
         f"{result.peak_bytes / 1e6:.0f}",
     ]
+
+
+def rounded(figure: float) -> str:
+    """To three significant digits."""
+    return f"{float(f'{figure:.3g}'):,.10g}"

@@ -81,7 +81,7 @@ class LocalBroker:
         try:
             home.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise UserError(f"cannot keep data in {home}: {error.strerror}") from error
+            raise UserError(f"Cannot keep data in {home}: {error.strerror}.") from error
         java = [*java_command(), *JVM_OPTIONS, f"-Djava.io.tmpdir={self._scratch}"]
         config = self._scratch / "server.properties"
         config.write_text(server_properties(self.port, free_port(), self.properties))
@@ -139,6 +139,6 @@ def _require_free(port: int) -> None:
         socket.create_server((HOST, port)).close()
     except OSError as error:
         raise UserError(
-            f"cannot listen on port {port} ({os.strerror(error.errno or 0).lower()}); "
-            "choose another with --port"
+            f"Cannot listen on port {port} ({os.strerror(error.errno or 0).lower()}); "
+            "choose another with --port."
         ) from error

@@ -27,14 +27,14 @@ def show(corpus: Corpus, source: str, once: bool, console: Console) -> None:
     with (
         suppress(KeyboardInterrupt),
         running_stack(console.print) as stack,
-        closing(Users(stack, tally)) as users,
+        closing(Users(stack.address, tally)) as users,
     ):
         steps = users.play(islice(traffic, None if endless else traffic.pass_size), traffic.rate)
         if console.is_interactive:
             _draw(steps, tally, stack, source, console)
         else:
             console.print(view.addresses(stack), soft_wrap=True)
-            for _ in _every(PROGRESS_SECONDS, steps):
+            for _ in _every(PROGRESS_SECONDS, steps, stack):
                 console.print(view.progress(tally), soft_wrap=True)
     if tally.verdicts:
         console.print(view.summary(tally, source))
@@ -42,14 +42,15 @@ def show(corpus: Corpus, source: str, once: bool, console: Console) -> None:
 
 def _draw(steps: Iterator[None], tally: Tally, stack: Stack, source: str, console: Console) -> None:
     with Live(console=console, auto_refresh=False, screen=True) as live:
-        for _ in _every(FRAME_SECONDS, steps):
+        for _ in _every(FRAME_SECONDS, steps, stack):
             live.update(view.live_view(tally, stack, source, console.height), refresh=True)
 
 
-def _every(seconds: float, steps: Iterator[None]) -> Iterator[None]:
-    """Takes all the steps, and yields after one of them every so many seconds."""
+def _every(seconds: float, steps: Iterator[None], stack: Stack) -> Iterator[None]:
+    """Takes steps for as long as the worker lives, and yields every so many seconds."""
     last = time.monotonic()
     for _ in steps:
+        stack.check()
         if time.monotonic() - last >= seconds:
             last = time.monotonic()
             yield

@@ -41,7 +41,7 @@ class Stack:
 
     def failure(self, what: str) -> UserError:
         last_line = self.worker_log.read_text(errors="replace").strip().rpartition("\n")[2]
-        return UserError(f"the demo's worker {what}; its last words: {last_line}")
+        return UserError(f"The demo's worker {what}. Its log ends: {last_line}")
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def running_stack(say: Callable[[str], None]) -> Iterator[Stack]:
             one_partition = {"num_partitions": 1, "replication_factor": 1}
             admin.create_topics(dict.fromkeys((MESSAGES, VERDICTS, FEEDBACK), one_partition))
 
-        say("Starting the worker (its first start compiles the model's kernels)")
+        say("Starting the worker (the first time, it compiles for a minute or so)")
         port, log = free_port(), Path(scratch, "worker.log")
         command = [sys.executable, "-P", "-m", "worker", "run"]
         command += [f"--bootstrap-servers={broker.address}", f"--http-port={port}"]

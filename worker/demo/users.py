@@ -9,7 +9,8 @@ from itertools import chain
 import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
-from worker.demo.stack import FEEDBACK, MESSAGES, VERDICTS, Stack
+from trainer.errors import UserError
+from worker.demo.stack import FEEDBACK, MESSAGES, VERDICTS
 from worker.demo.tally import Judged, Tally
 from worker.demo.traffic import Message
 
@@ -23,16 +24,10 @@ MAX_CHARACTERS = 100_000
 
 
 class Users:
-    def __init__(self, stack: Stack, tally: Tally) -> None:
-        self._stack = stack
+    def __init__(self, address: str, tally: Tally) -> None:
         self._tally = tally
-        self._producer = KafkaProducer(bootstrap_servers=stack.address, linger_ms=5)
-        self._consumer = KafkaConsumer(
-            bootstrap_servers=stack.address,
-            isolation_level="read_committed",
-            auto_offset_reset="earliest",
-        )
-        self._consumer.assign([TopicPartition(VERDICTS, 0)])
+        self._producer = KafkaProducer(bootstrap_servers=address, linger_ms=5)
+        self._consumer = _verdicts_from_now(address)
         self._unjudged: dict[str, Message] = {}
         self._complaints: deque[tuple[float, Message]] = deque()
         self._last_verdict = time.monotonic()
@@ -61,18 +56,17 @@ class Users:
         self._producer.close(timeout=1)
 
     def _step(self) -> None:
-        self._stack.check()
         self._read_verdicts()
         self._report()
         if time.monotonic() - self._last_verdict > SILENCE_LIMIT_SECONDS:
-            raise self._stack.failure("gives no verdicts")
+            raise UserError(f"The worker gave no verdict for {SILENCE_LIMIT_SECONDS} seconds.")
 
     def _read_verdicts(self) -> None:
         for record in chain.from_iterable(self._consumer.poll(TICK_MS).values()):
             self._last_verdict = time.monotonic()
             verdict = msgspec.json.decode(record.value)
-            name = str(verdict.get("id"))
-            message = self._unjudged.pop(name, None) or Message(f"(yours, id {name})", None)
+            name = str(verdict.get("id") or verdict["offset"])
+            message = self._unjudged.pop(name, None) or Message(f"(your message {name})", None)
             judged = Judged(message, verdict["verdict"], verdict["score"])
             self._tally.add(judged)
             if judged.needs_report:
@@ -88,3 +82,12 @@ class Users:
     def _send(self, topic: str, message: Message, **fields: str) -> None:
         value = msgspec.json.encode({"text": message.text[:MAX_CHARACTERS], **fields})
         self._producer.send(topic, value)
+
+
+def _verdicts_from_now(address: str) -> KafkaConsumer:
+    consumer = KafkaConsumer(bootstrap_servers=address, isolation_level="read_committed")
+    partitions = [TopicPartition(VERDICTS, n) for n in consumer.partitions_for_topic(VERDICTS)]
+    consumer.assign(partitions)
+    for partition, end in consumer.end_offsets(partitions).items():
+        consumer.seek(partition, end)
+    return consumer

@@ -17,7 +17,7 @@ def test_a_failed_download_says_so_and_leaves_nothing(cache, monkeypatch):
         monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    with pytest.raises(UserError, match="could not download Apache Kafka"):
+    with pytest.raises(UserError, match="Could not download Apache Kafka"):
         download.java_command()
     assert list(cache.iterdir()) == []
 
