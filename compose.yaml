@@ -1,0 +1,3 @@
+name: spamweir
+include:
+  - deploy/compose.yaml
