@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import msgspec
 
-from trainer.model import Scorer
+from trainer.scoring import Scorer
 from trainer.verdicts import VERDICTS, Thresholds
 
 CHUNK = 5000

@@ -89,6 +89,7 @@ def test_html(markup, expected):
     [
         b"win a prize",
         b"Note: win a prize",
+        b"Content-Transfer-Encoding: quoted-printable\r\rwin=20a prize",
         b"Subject: hello\nwin a prize\n\nbye",
         b"Content-Type: multipart/mixed\n\nwin a prize",
         b"Content-Type: multipart/mixed; boundary=absent\n\nwin a prize",

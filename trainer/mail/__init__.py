@@ -21,7 +21,7 @@ def mail_text(raw: bytes) -> str:
     """
     pieces = []
     allowance = MAX_TEXT_BYTES
-    for part in mail_parts(raw[:MAX_MAIL_BYTES]):
+    for part in mail_parts(_readable(raw)):
         headers = part.headers
         pieces += [headers.subject, headers.file_name]
         if part.is_text and allowance > 0:
@@ -35,4 +35,11 @@ def mail_text(raw: bytes) -> str:
 
 def mail_id(raw: bytes) -> str | None:
     """The Message-ID as it is written, angle brackets included. Only the headers are read."""
-    return Headers.read(raw, 0, min(len(raw), MAX_MAIL_BYTES)).message_id or None
+    raw = _readable(raw)
+    return Headers.read(raw, 0, len(raw)).message_id or None
+
+
+def _readable(raw: bytes) -> bytes:
+    """Cut at the limit. Lines that end in a carriage return alone get a line feed."""
+    raw = raw[:MAX_MAIL_BYTES]
+    return raw if b"\n" in raw else raw.replace(b"\r", b"\n")

@@ -9,7 +9,7 @@ from worker.cli.terminal import note
 from worker.settings import Cluster
 
 if TYPE_CHECKING:
-    from trainer.model import Scorer
+    from trainer.scoring import Scorer
 
 ModelFile = Annotated[
     Path | None, typer.Option("--model", help="A model file. Without it, the live model is used.")
