@@ -2,7 +2,7 @@
 
 import os
 import shutil
-import sys
+import sysconfig
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -67,8 +67,10 @@ def addresses(stack: Stack) -> Text:
 
 
 def _program() -> str:
-    """This program as the user started it: `make demo` does not put it on the PATH."""
-    return "spamweir" if shutil.which("spamweir") else os.path.relpath(sys.argv[0])
+    """How to call this program from another terminal: `make demo` does not put it on the PATH."""
+    if shutil.which("spamweir"):
+        return "spamweir"
+    return os.path.relpath(f"{sysconfig.get_path('scripts')}/spamweir")
 
 
 def _panel(title: str, body: RenderableType, subtitle: str = "") -> Panel:

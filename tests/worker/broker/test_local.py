@@ -27,7 +27,9 @@ def test_a_killed_launcher_leaves_nothing_and_its_data_folder_serves_again(tmp_p
         finally:
             launcher.send_signal(signal.SIGKILL)
     assert hosts == {"127.0.0.1"}
-    assert psutil.wait_procs(family, timeout=30)[1] == []
+    _, left = psutil.wait_procs(family, timeout=5)
+    # In a container there may be no init process to reap an orphan that has ended.
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in left)
 
     quick = {"broker.session.timeout.ms": 2000, "broker.heartbeat.interval.ms": 500}
     with LocalBroker(data_dir=data, properties=quick) as again:
