@@ -17,15 +17,18 @@ ModelFile = Annotated[
 
 
 def open_scorer(model: Path | None, cluster: Cluster) -> "Scorer":
+    from trainer.model_files import read_entries
+    from trainer.policy.draft import Draft
+
     if model is None:
-        from worker.live import live_ledger
+        from worker.live import read_model
 
         note(f"No --model is given, so the live model of group {cluster.group} is used.")
-        scorer = live_ledger(cluster).model.scorer()
+        entries = read_model(cluster).entries
     else:
-        from trainer.model_files import load_model
-
-        scorer = load_model(model).model.scorer()
+        entries = read_entries(model)
+    # The learner's copy scores exactly as a replica's does, without loading scikit-learn.
+    scorer = Draft(entries).weigher.scorer()
     if not scorer.trained:
         note("The model has learned too little of spam or of ham, so every verdict is unsure.")
     return scorer
