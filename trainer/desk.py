@@ -10,14 +10,16 @@ from trainer.glyphs import MOST_GLYPHS
 from trainer.hashing import N_BUCKETS
 
 SECTION = 16_384  # glyphs read at once; a longer text is read section by section
-MOST_PLACES = SECTION + MOST_GLYPHS + 2
+VECTOR = 16  # numbers that the processor works on at once
+MOST_PLACES = SECTION + MOST_GLYPHS + 2 * VECTOR
 MOST_SLOTS = 4 * MOST_PLACES + 64
 
 _DESK = np.dtype(
     [
-        # For each place in the folded text: its glyph, and where in the original it came from.
+        # For each place in the folded text: its glyph, its origin, and its share of a hash.
         ("glyphs", np.int64, MOST_PLACES),
         ("origins", np.int64, MOST_PLACES),
+        ("scrambled", np.uint32, MOST_PLACES),
         # For each token: its places, and the state of the hash after it and after its pair.
         ("starts", np.uint32, MOST_PLACES),
         ("stops", np.uint32, MOST_PLACES),
@@ -27,13 +29,15 @@ _DESK = np.dtype(
         # measure's value.
         ("buckets", np.uint32, MOST_SLOTS),
         ("details", np.uint32, MOST_SLOTS),
-        # For each bucket of the text: the first slot that holds it.
-        ("first_slots", np.uint32, N_BUCKETS + 1),
+        # For each bucket: the stamp of the last text that had it. And the latest stamp.
+        ("stamps", np.uint8, N_BUCKETS + 1),
+        ("stamp", np.uint8),
     ],
     align=True,
 )
 
-Desk = Any  # one record of _DESK, whose fields are attributes inside a kernel
+# One record of _DESK. Kernels pass a record as a bare pointer, but count references to an array.
+Desk = Any
 Desks = NDArray[np.void]
 
 # Hot loops index through this: for an unsigned index, Numba adds no test for a negative one.

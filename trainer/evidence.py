@@ -1,9 +1,8 @@
 """Naive Bayes in the form that kernels score with: for each bucket, which way it leans."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trainer.compiled import kernel
 from trainer.desk import Desk
@@ -26,18 +25,24 @@ LONGEST_KNOWN = 8  # letters that one word vouches for, lest a line of base64 pa
 FOREIGN = 0.1  # the share of its log-odds that a foreign text keeps
 
 
-class Evidence(NamedTuple):
-    """A function of the counts alone, so replicas with equal counts give equal scores."""
+# A function of the counts alone, so replicas with equal counts give equal scores.
+_EVIDENCE = np.dtype(
+    [
+        # For each bucket: log((spam + ALPHA) / (ham + ALPHA)), and spam + ham.
+        ("leans", np.float32, NO_BUCKET + 1),
+        ("masses", np.float32, NO_BUCKET + 1),
+        # For each class: the weight of its lessons, and the sum of its counts.
+        ("class_weights", np.float64, 2),
+        ("class_masses", np.float64, 2),
+    ],
+    align=True,
+)
 
-    leans: NDArray[np.float32]  # by bucket: log((spam + ALPHA) / (ham + ALPHA))
-    masses: NDArray[np.float32]  # by bucket: spam + ham
-    class_weights: NDArray[np.float64]  # by class: the weight of its lessons
-    class_masses: NDArray[np.float64]  # by class: the sum of its counts
+Evidence = Any  # one record of _EVIDENCE, like a Desk
 
 
 def no_evidence() -> Evidence:
-    by_bucket = np.zeros((2, NO_BUCKET + 1), np.float32)
-    return Evidence(by_bucket[0], by_bucket[1], np.zeros(2), np.zeros(2))
+    return np.zeros(1, _EVIDENCE)[0]
 
 
 @kernel

@@ -10,6 +10,7 @@ from trainer.glyphs import (
     IDEOGRAPH,
     INVISIBLE,
     LOWER,
+    MOST_GLYPHS,
     SPACE,
     Codes,
     Glyphs,
@@ -41,24 +42,31 @@ def fold(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
 def _look_up(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
     """Drop what is invisible, and make each run of white space one glyph."""
     desk.glyphs[0] = BLANK
-    last = used = 0
-    after_space = True
+    last, used, after_space = 0, 0, True
     while used < len(codes) and last < SECTION:
-        for slot in range(len(table)):
-            glyph = table[slot, codes[at(used)]]
-            if glyph & INVISIBLE:
-                break
-            is_space = kind_of(glyph) == SPACE
-            widens = is_space & after_space
-            last += 1 - widens
-            desk.glyphs[at(last)], desk.origins[at(last)] = glyph | WIDE * widens, used
-            after_space = is_space
-            if not glyph & ANOTHER_FOLLOWS:
-                break
-        used += 1
+        stop = min(len(codes), used + (SECTION - last) // MOST_GLYPHS + 1)
+        for origin in range(used, stop):
+            glyph = table[0, codes[at(origin)]]
+            if not glyph & (INVISIBLE | ANOTHER_FOLLOWS):
+                last, after_space = _put(desk, last, after_space, glyph, origin)
+                continue
+            for slot in range(MOST_GLYPHS):
+                glyph = table[slot, codes[at(origin)]]
+                if glyph != 0 and glyph != INVISIBLE:
+                    last, after_space = _put(desk, last, after_space, glyph, origin)
+        used = stop
     last += not after_space
     desk.glyphs[last] = BLANK
     return last + 1, used
+
+
+@kernel
+def _put(desk: Desk, last: int, after_space: bool, glyph: int, origin: int) -> tuple[int, bool]:
+    is_space = kind_of(glyph) == SPACE
+    widens = is_space & after_space
+    last += 1 - widens
+    desk.glyphs[at(last)], desk.origins[at(last)] = glyph | WIDE * widens, origin
+    return last, is_space
 
 
 @kernel

@@ -19,8 +19,18 @@ State = np.uint32
 @kernel
 def absorb(state: State, code: int) -> State:
     """The state after one more character."""
-    block = np.uint32(_rotate(np.uint32(code * 0xCC9E2D51), 15) * 0x1B873593)
-    return np.uint32(_rotate(np.uint32(state ^ block), 13) * 5 + 0xE6546B64)
+    return mix(state, scramble(code))
+
+
+@kernel
+def scramble(code: int) -> State:
+    """The half of `absorb` that is the same for every feature that holds the character."""
+    return np.uint32(_rotate(np.uint32(code * 0xCC9E2D51), 15) * 0x1B873593)
+
+
+@kernel
+def mix(state: State, scrambled: State) -> State:
+    return np.uint32(_rotate(np.uint32(state ^ scrambled), 13) * 5 + 0xE6546B64)
 
 
 @kernel

@@ -78,8 +78,8 @@ class Model:
         self.classifier.partial_fit(rows, labels, [HAM, SPAM], weights)
 
         _refresh(self._evidence, buckets, self.classifier.feature_count_)
-        self._evidence.class_weights[:] = self.classifier.class_count_
-        self._evidence.class_masses[:] = self.classifier.feature_count_.sum(axis=1)
+        self._evidence["class_weights"] = self.classifier.class_count_
+        self._evidence["class_masses"] = self.classifier.feature_count_.sum(axis=1)
 
 
 def _chunks(texts: Sequence[str]) -> Iterator[slice]:

@@ -41,7 +41,7 @@ class Scorer:
 
     @staticmethod
     def copy_of(evidence: Evidence) -> "Scorer":
-        return Scorer(Evidence._make(array.copy() for array in evidence))
+        return Scorer(np.frombuffer(evidence, np.uint8).copy().view(evidence.dtype)[0])
 
     @property
     def trained(self) -> bool:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trainer.compiled import kernel
-from trainer.desk import MOST_PLACES, Desk, at
+from trainer.desk import MOST_PLACES, VECTOR, Desk, at
 from trainer.folding import fold
 from trainer.glyphs import (
     DIGIT,
@@ -32,13 +32,14 @@ from trainer.glyphs import (
     kind_of,
     typed_of,
 )
-from trainer.hashing import EMPTY, N_BUCKETS, absorb, bucket_for
+from trainer.hashing import EMPTY, N_BUCKETS, absorb, bucket_for, mix, scramble
 
 NO_BUCKET = N_BUCKETS
 OPENING_TOKENS = 8
 LENGTHS = 4
 MEASURES = LENGTHS + 2 * KINDS
 SHARE_STEPS = 6
+LAST_STAMP = 255
 # A mark keeps a family's features apart from words. Folded text never holds one of these.
 OPENING_MARK, TRIGRAM_MARK, MEASURE_MARK = map(ord, "＾…＃")
 FIRST_MEASURE, FIRST_VALUE = map(ord, "a0")
@@ -72,15 +73,23 @@ def read(table: Glyphs, codes: Codes, desk: Desk) -> Layout:
 
 
 @kernel
+def _whole_vectors(count: int) -> int:
+    """Working on a few leftovers past the end is quicker than finishing one at a time."""
+    return count + -count % VECTOR
+
+
+@kernel
 def _find_tokens(desk: Desk, size: int) -> int:
+    for place in range(_whole_vectors(size)):
+        desk.scrambled[place] = scramble(folded_of(desk.glyphs[place]))
     # A branch at each token's end would cost more than the hashing does, so every glyph is
     # written down as if it were its token's last.
     word = pair = EMPTY
     tokens, start = 0, 1
     for place in range(1, size - 1):
-        glyph, token = desk.glyphs[at(place)], at(tokens)
-        desk.words[token] = word = absorb(word, folded_of(glyph))
-        desk.pairs[token] = pair = absorb(pair, folded_of(glyph))
+        glyph, scrambled, token = desk.glyphs[at(place)], desk.scrambled[at(place)], at(tokens)
+        desk.words[token] = word = mix(word, scrambled)
+        desk.pairs[token] = pair = mix(pair, scrambled)
         desk.starts[token], desk.stops[token] = start, place + 1
         is_boundary = ends_token(glyph, desk.glyphs[at(place + 1)])
         is_end = is_boundary & (kind_of(glyph) != SPACE)
@@ -124,10 +133,10 @@ def _add_typed(desk: Desk, tokens: int, slot: int) -> int:
 
 @kernel
 def _add_trigrams(desk: Desk, size: int, first: int) -> int:
-    for start in range(size - 2):
+    for start in range(_whole_vectors(size - 2)):
         state = EMPTY
         for offset in range(3):
-            state = absorb(state, folded_of(desk.glyphs[at(start + offset)]))
+            state = mix(state, desk.scrambled[at(start + offset)])
         desk.buckets[at(first + start)] = bucket_for(absorb(state, TRIGRAM_MARK), 4)
     # Overlapping trigrams say much the same and would drown the words: keep the odd buckets.
     slot = first
@@ -171,8 +180,10 @@ def _tally_kinds(glyphs: Glyphs, size: int) -> tuple[int, int]:
 
 @kernel
 def _drop_repeats(desk: Desk, end: int) -> None:
-    buckets, first_slots = desk.buckets, desk.first_slots
-    for slot in range(end - 1, -1, -1):
-        first_slots[buckets[at(slot)]] = slot
+    if desk.stamp == LAST_STAMP:
+        desk.stamps[:], desk.stamp = 0, 0
+    desk.stamp = stamp = np.uint8(desk.stamp + 1)
     for slot in range(end):
-        buckets[slot] = buckets[slot] if first_slots[buckets[slot]] == slot else NO_BUCKET
+        bucket = desk.buckets[slot]
+        desk.buckets[slot] = NO_BUCKET if desk.stamps[bucket] == stamp else bucket
+        desk.stamps[bucket] = stamp

@@ -72,7 +72,7 @@ class ScoredRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             parts.append(text[judgement.start : judgement.stop])
             scales.append(judgement.scale)
         rows = FoldingVectorizer().transform(parts)
-        leaning = self.scorer.evidence.leans[rows.indices] != 0
+        leaning = self.scorer.evidence["leans"][rows.indices] != 0
         rows.data = np.repeat(scales, np.diff(rows.indptr)) * leaning
         rows.eliminate_zeros()
         return rows

@@ -67,7 +67,7 @@ class Weigher:
         """Count summed messages as ham, or with a `sign` of -1 remove them."""
         values = sign * np.asarray(counts.values, np.float64)
         _add_ham(np.array(counts.buckets, np.int32), values, self._counts, self._evidence)
-        self._evidence.class_weights[HAM] += sign * counts.weight
+        self._evidence["class_weights"][HAM] += sign * counts.weight
 
     def learn(
         self, rows: Rows, is_spam: ArrayLike, factors: ArrayLike = 1.0, caps: ArrayLike = np.inf
