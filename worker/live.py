@@ -8,7 +8,6 @@ from typing import Literal
 import msgspec
 
 from trainer.errors import UserError
-from trainer.ledger import Ledger
 from trainer.lessons import Entry, encode_entry, storable_text
 from trainer.reports import Label
 from trainer.training import training_order
@@ -63,10 +62,6 @@ def follow_verdicts(cluster: Cluster, look_back: int | None) -> Iterator[Records
         )
         while True:
             yield from cursor.poll()
-
-
-def live_ledger(cluster: Cluster) -> Ledger:
-    return Ledger(read_model(cluster).entries.items())
 
 
 @as_user_errors()

@@ -43,7 +43,7 @@ class Probation:
             self._reasons.update(messages.refusals.values())
             if self._reasons.total() >= MOST_UNREADABLE:
                 raise UserError(self._diagnosis(records.topic))
-        return self.release()
+        return self.release() if self._passed else []
 
     def release(self) -> list[Decoded]:
         """What has been held for long enough."""
