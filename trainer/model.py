@@ -44,8 +44,11 @@ class Model:
         terms = []
         for label in (HAM, SPAM):
             buckets = np.flatnonzero(sums[label] != 0).astype(np.int32)
-            counts = Counts(buckets, sums[label, buckets], by_row[labels == label].sum())
-            terms.append((counts, label, 1))
+            values, weight = sums[label, buckets], by_row[labels == label].sum()
+            # MultinomialNB takes a negative weight, but no negative count.
+            gains, losses = values > 0, values < 0
+            terms.append((Counts(buckets[gains], values[gains], weight), label, 1))
+            terms.append((Counts(buckets[losses], -values[losses], 0.0), label, -1))
         self._fit(terms)
 
     def learn_counts(self, added: Sequence[Counts] = (), removed: Sequence[Counts] = ()) -> None:
