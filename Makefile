@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPORA ?= ../shared/corpora
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test soak lint bench
 
 install: .venv/installed
 
@@ -16,6 +16,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+soak: install
+	$(BIN)/python -m tests.soak
+	$(BIN)/python -m tests.strain
 
 lint: install
 	$(BIN)/ruff check .

@@ -3,9 +3,11 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+
+from kafka.errors import KafkaError, KafkaTimeoutError
 
 from trainer.ledger import Ledger
 from trainer.lessons import Change
@@ -25,6 +27,12 @@ SHORTEST_MEMORY_SECONDS = 3 * CHECK_SECONDS
 REST_FOR_EACH_SECOND_OF_WORK = 10
 LONGEST_REST_SECONDS = 0.5
 """`partial_fit` costs the same for one lesson as for hundreds, so let them gather."""
+CATCH_UP_SECONDS = 30
+LOADING = "the model is loading"
+
+
+class StaleReadingError(KafkaError):
+    """What was read of the model topic cannot be built on."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,9 @@ class Reading:
     topic: Topic
     log: ModelLog = field(default_factory=ModelLog)
     offset: int = 0
+    end: int = 0
+    checked_at: float = 0.0
+    """When the topic was seen to end at `end`."""
     complete_at: float = field(default_factory=time.time)
     """Everything that was written before this time, and still matters, has been read."""
     ledger: Ledger | None = None
@@ -57,15 +68,31 @@ class Follower:
         self._cluster = cluster
         self._metrics = metrics
         self._reading: Reading | None = None
-        self._lock = threading.Lock()
+        self._progress = threading.Condition()
         self.snapshot: Snapshot | None = None
         """The model to score with, or None until it has caught up."""
 
+    def await_model(self, pulse: Pulse) -> bool:
+        """Blocks until there is a snapshot. Returns False if the worker stops first."""
+        while self.snapshot is None:
+            if not pulse.wait(0.02, LOADING):
+                return False
+        return True
+
     @contextmanager
-    def reading(self) -> Iterator[Reading | None]:
-        """What has been read, held still for another thread."""
-        with self._lock:
-            yield self._reading
+    def reading(self, topic: Topic, up_to: int = 0) -> Iterator[ModelLog]:
+        """What has been read, held still for another thread. Blocks until it reaches an offset."""
+        with self._progress:
+            reading = self._reading
+            if reading is None or reading.ledger is None or reading.topic.id != topic.id:
+                raise StaleReadingError(LOADING)
+            if not self._progress.wait_for(
+                lambda: reading.offset >= up_to or self._reading is not reading, CATCH_UP_SECONDS
+            ):
+                raise KafkaTimeoutError(f"topic {topic.name} has not shown offset {up_to}")
+            if self._reading is not reading:
+                raise StaleReadingError(LOADING)
+            yield reading.log
 
     def run(self, pulse: Pulse) -> None:
         """Returns early, to be run again, when what was read cannot be built on."""
@@ -73,52 +100,58 @@ class Follower:
         with Admin(cluster) as admin, Cursor(cluster, cluster.model_topic) as cursor:
             reading = self._reading = self._reading or Reading(topics.model_topic(admin, cluster))
             cursor.seek({0: reading.offset})
-            while pulse.beat(None if self.snapshot else "the model is loading"):
-                if problem := self._follow(reading, admin, cursor, pulse):
-                    log.warning("Loading the model again, because %s", problem)
+            try:
+                self._check(reading, admin)
+                while pulse.beat(None if self.snapshot else LOADING):
+                    if reading.offset >= reading.end:
+                        reading.complete_at = reading.checked_at
+                    pulse.rest(self._apply(reading))
+                    self._read(reading, cursor)
+                    if time.time() - reading.checked_at > CHECK_SECONDS:
+                        self._check(reading, admin)
+            except StaleReadingError as error:
+                log.warning("Loading the model again, because %s", error.args[0])
+                with self._progress:
                     self._reading = self.snapshot = None
-                    return
+                    self._progress.notify_all()
 
-    def _follow(self, reading: Reading, admin: Admin, cursor: Cursor, pulse: Pulse) -> str | None:
-        """Read up to the present end and for a little longer. Returns why it cannot, if so."""
+    def _check(self, reading: Reading, admin: Admin) -> None:
+        """A poll cannot tell a quiet topic from a deleted one, or from a broker that is down."""
         began = time.time()
         topic = topics.model_topic(admin, self._cluster)
         (end,) = admin.ends(topic).values()
         if topic.id != reading.topic.id or end < reading.offset:
-            return f"topic {topic.name} was deleted or cut short"
-        reading.topic = topic
+            raise StaleReadingError(f"topic {topic.name} was deleted or cut short")
+        reading.topic, reading.end, reading.checked_at = topic, end, began
         self._metrics.set_lag(topic.name, end - reading.offset)
 
-        while pulse.beat(None if self.snapshot else "the model is loading"):
-            if reading.offset >= end:
-                reading.complete_at = began
-                if reading.ledger is None:
-                    reading.ledger = Ledger()
-                    self._apply(reading.ledger, reading.log.entries.items(), reading.log.position)
-                if time.time() - began > CHECK_SECONDS:
-                    break
-            elif time.time() - began > 5 * CHECK_SECONDS:
-                break  # Asking the broker again shows whether it is still there.
-            for records in cursor.poll():
-                if reading.may_have_missed_tombstones:
-                    return "it fell behind for longer than deletions are kept"
-                if records.offsets[0] < reading.offset:
-                    return f"topic {topic.name} was deleted or cut short"
-                with self._lock:
-                    changes = reading.log.read(records)
-                    reading.offset = cursor.positions[0]
-                if reading.ledger:
-                    reading.unapplied += changes
+    def _read(self, reading: Reading, cursor: Cursor) -> None:
+        for records in cursor.poll():
+            if reading.may_have_missed_tombstones:
+                raise StaleReadingError("it fell behind for longer than deletions are kept")
+            if records.offsets[0] < reading.offset:
+                raise StaleReadingError(f"topic {records.topic} was deleted or cut short")
+            with self._progress:
+                changes = reading.log.read(records)
+                reading.offset = cursor.positions[0]
+            if reading.ledger:
+                reading.unapplied += changes
+        with self._progress:
             reading.offset = cursor.positions[0]
-            if reading.ledger and self.snapshot and self.snapshot.position != reading.log.position:
-                changes, reading.unapplied = reading.unapplied, []
-                pulse.rest(self._apply(reading.ledger, changes, reading.log.position))
-        return None
+            self._progress.notify_all()
 
-    def _apply(self, ledger: Ledger, changes: Iterable[Change], position: int) -> float:
-        """Returns how long to rest."""
-        began, previous = time.monotonic(), self.snapshot
-        changed = ledger.apply(changes)
+    def _apply(self, reading: Reading) -> float:
+        """Bring the snapshot up to the last checkpoint. Returns how long to rest."""
+        began, previous, position = time.monotonic(), self.snapshot, reading.log.position
+        if reading.ledger is None:
+            if reading.offset < reading.end:
+                return 0
+            reading.ledger, reading.unapplied = Ledger(), list(reading.log.entries.items())
+        elif previous and previous.position == position:
+            return 0
+        ledger = reading.ledger
+        changed = ledger.apply(reading.unapplied)
+        reading.unapplied = []
         scorer = previous.scorer if previous and not changed else ledger.model.scorer()
         self.snapshot = Snapshot(scorer, position)
         self._metrics.set_model(position, ledger.lessons, trained=scorer.trained)

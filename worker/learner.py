@@ -47,7 +47,7 @@ class Learner:
         metrics: Metrics,
     ) -> None:
         self._settings = settings
-        self._epoch, self._reading = mandate.epoch, mandate.reading
+        self._epoch, self._topic = mandate.epoch, mandate.topic
         self._follower = follower
         self._admin = admin
         self._writer = writer
@@ -79,34 +79,38 @@ class Learner:
         """Write what was learned, and commit the offsets of what taught it."""
         if shed := self._policy.settle(now_ms()):
             log.warning("The model is full: shed %d of the operator's lessons", shed)
-        self._write(self._repairs() + self._policy.drain(), reader)
-        ends = self._writer.commit(reader)
-        self._written_up_to = ends.get(self._reading.topic.name, self._written_up_to)
+        changes = self._repairs() + self._policy.drain()
+        for start in range(0, len(changes), CHANGES_IN_A_WRITE):
+            chunk = changes[start : start + CHANGES_IN_A_WRITE]
+            self._writer.write(self._topic, change_records(chunk, self._epoch))
+        # Without transactions, a checkpoint could get through after changes that did not.
+        ends = self._writer.flush()
+        self._is_replaying &= not reader.has_read(self._settings.cluster.control_topic)
+        if not self._is_replaying and (changes or time.monotonic() >= self._next_heartbeat):
+            self._write_checkpoint()
+        ends |= self._writer.commit(reader)
+        self._written_up_to = ends.get(self._topic.name, self._written_up_to)
         if ends:
             self._metrics.commits.labels("learn").inc()
         self._metrics.count_reports(self._receipts)
         self._metrics.count_dead_letters(self._refused)
         self._receipts, self._refused = Counter(), []
 
-    def _write(self, changes: list[Change], reader: GroupReader) -> None:
-        topic = self._reading.topic
-        for start in range(0, len(changes), CHANGES_IN_A_WRITE):
-            chunk = changes[start : start + CHANGES_IN_A_WRITE]
-            self._writer.write(topic, change_records(chunk, self._epoch))
-        if self._is_replaying and not reader.has_read(self._settings.cluster.control_topic):
-            return
-        self._is_replaying = False
-        if changes or time.monotonic() >= self._next_heartbeat:
-            self._writer.write(topic, marker_record(CHECKPOINT, self._epoch))
-            segment_seconds = int(topic.config["segment.ms"]) / 1000
-            self._next_heartbeat = time.monotonic() + min(HEARTBEAT_SECONDS, segment_seconds)
+    def _write_checkpoint(self) -> None:
+        self._writer.write(self._topic, marker_record(CHECKPOINT, self._epoch))
+        segment_seconds = int(self._topic.config["segment.ms"]) / 1000
+        self._next_heartbeat = time.monotonic() + min(HEARTBEAT_SECONDS, segment_seconds)
 
     def _repairs(self) -> list[Change]:
         """Undo a deposed learner's late writes. Raises if this is the deposed one."""
-        with self._follower.reading() as reading:
-            if reading is not self._reading or reading.log.epoch != self._epoch:
+        with self._follower.reading(self._topic) as model_log:
+            if model_log.epoch != self._epoch:
                 raise DeposedError("this replica is no longer the learner")
-            return reading.log.repairs() if reading.offset >= self._written_up_to else []
+            if not model_log.overwritten:
+                return []
+        self._next_heartbeat = 0.0
+        with self._follower.reading(self._topic, self._written_up_to) as model_log:
+            return model_log.repairs()
 
     def _learn(self, reports: list[Report]) -> None:
         if self._settings.input.format == "email":

@@ -9,7 +9,6 @@ from worker.election import AllToOne, take_over
 from worker.following import Follower
 from worker.health import Pulse
 from worker.kafka.group import GroupReader
-from worker.kafka.records import Records
 from worker.kafka.topics import Admin
 from worker.kafka.writer import Writer
 from worker.learner import Learner
@@ -19,7 +18,7 @@ from worker.traffic import Traffic
 
 log = logging.getLogger(__name__)
 
-FETCH = {"fetch_max_bytes": 2 << 20, "max_partition_fetch_bytes": 1 << 20}
+FETCH_BYTES = 1 << 20
 TRANSACTION_TIMEOUT_MS = 60_000
 """Room for a whole restore. A successor does not wait for it, since it has the same id."""
 GATHER_SECONDS = 0.2
@@ -36,25 +35,23 @@ class Learning:
         cluster = self._settings.cluster
         with Admin(cluster) as admin:
             sources = [topics.control_topic(admin, cluster), topics.feedback_topic(admin, cluster)]
-        while self._follower.snapshot is None:
-            if not pulse.wait(0.02, "the model is loading"):
-                return
+        if not self._follower.await_model(pulse):
+            return
         with GroupReader(
             cluster,
             cluster.learner_group,
             [topic.name for topic in sources],
             self._metrics.count_gap,
             partition_assignment_strategy=[AllToOne()],
-            **FETCH,
         ) as reader:
-            slices: Iterator[Records] = iter(())
-            while pulse.beat():
-                slices = self._serve(reader, slices, pulse) if reader.partitions else reader.poll()
+            while pulse.beat(None if reader.joined else "joining the group"):
+                if reader.partitions:
+                    self._serve(reader, pulse)
+                else:
+                    reader.poll(FETCH_BYTES)
 
-    def _serve(
-        self, reader: GroupReader, slices: Iterator[Records], pulse: Pulse
-    ) -> Iterator[Records]:
-        """Be the learner until the group changes. Returns what the poll that showed it fetched."""
+    def _serve(self, reader: GroupReader, pulse: Pulse) -> None:
+        """Be the learner until the group changes or the worker stops."""
         settings, cluster = self._settings, self._settings.cluster
         transactional_id = cluster.learner_group if settings.exactly_once else None
         with (
@@ -65,26 +62,25 @@ class Learning:
             Traffic(admin, settings) as traffic,
             self._in_office(),
         ):
-            (control,) = topics.control_topic(admin, cluster).partitions
-            mandate = take_over(reader, writer, self._follower, control, pulse)
+            mandate = take_over(cluster, admin, reader, writer, self._follower)
             learner = Learner(settings, mandate, self._follower, admin, writer, self._metrics)
             log.info("This replica is the learner, in epoch %d", mandate.epoch)
-            member = reader.member
-            while reader.member == member:
-                for records in slices:
+            while pulse.beat():
+                for records in reader.slices:
                     learner.take(records)
                     learner.commit(reader)
-                    pulse.beat()
+                    if not pulse.beat():
+                        return
                 is_caught_up = reader.lag() == 0
                 if is_caught_up:
                     learner.offer(traffic.sample())
                 learner.commit(reader)
                 for topic in (cluster.feedback_topic, cluster.control_topic):
                     self._metrics.set_lag(topic, reader.lag(topic))
-                if not pulse.rest(GATHER_SECONDS if is_caught_up else 0):
-                    break
-                slices = reader.poll()
-        return slices
+                if pulse.rest(GATHER_SECONDS if is_caught_up else 0):
+                    reader.poll(FETCH_BYTES)
+                if reader.has_rebalanced:
+                    return
 
     @contextmanager
     def _in_office(self) -> Iterator[None]:

@@ -57,12 +57,14 @@ class ModelLog:
                 )
             if epoch > self.epoch:
                 self.epoch, self.epoch_start = epoch, offset
-            if key == CHECKPOINT and epoch == self.epoch:
-                settled += self._settle(offset)
-            elif key in (BARRIER, CHECKPOINT):
+            if key == BARRIER:
                 continue
-            elif epoch < self.epoch:
+            if epoch < self.epoch:
                 self.overwritten.add(key)
+                continue
+            self.overwritten.discard(key)
+            if key == CHECKPOINT:
+                settled += self._settle(offset)
             else:
                 self._change(key, value)
         return settled
@@ -73,11 +75,11 @@ class ModelLog:
         return {key: entry for key, entry in merged.items() if entry is not None}
 
     def repairs(self) -> list[Change]:
-        """The valid value of each overwritten key."""
-        return [(key, self.pending.get(key, self.entries.get(key))) for key in self.overwritten]
+        """The valid value of each overwritten entry. Write them, and then a checkpoint."""
+        keys = self.overwritten - {CHECKPOINT}
+        return [(key, self.pending.get(key, self.entries.get(key))) for key in keys]
 
     def _change(self, key: bytes, value: bytes | None) -> None:
-        self.overwritten.discard(key)
         if value is None and key not in self.entries:
             self.pending.pop(key, None)
         else:

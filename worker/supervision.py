@@ -31,6 +31,7 @@ def supervise(loops: Mapping[str, Loop], health: Health, metrics: Metrics) -> No
     errors: list[Exception] = []
 
     def keep_running(loop: Loop, pulse: Pulse) -> None:
+        pulse.obstacle = "connecting"
         try:
             while pulse.rest(0):
                 _attempt(loop, pulse, metrics)

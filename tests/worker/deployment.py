@@ -11,8 +11,22 @@ import urllib.request
 import uuid
 from dataclasses import asdict
 
-from confluent_kafka import Consumer, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    IsolationLevel,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewTopic,
+    OffsetSpec,
+)
 from prometheus_client.parser import text_string_to_metric_families
 
 from worker.broker import free_port
@@ -33,20 +47,30 @@ HAM = [
     for plan in ("have lunch", "walk the dog", "see your mum", "fix the bike")
     for when in ("tomorrow?", "after work", "on sunday maybe")
 ]
+PROBES = ["claim lunch", "walk to the prize", "免费领取", "call me tomorrow", "win a dog"]
 
 
 def eventually(condition, seconds=90):
     """The first true result of `condition`."""
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while not (result := _unless_kafka_is_away(condition)):
         assert time.monotonic() < deadline, f"still not true after {seconds} seconds"
         time.sleep(0.1)
     return result
 
 
+def _unless_kafka_is_away(condition):
+    try:
+        return condition()
+    except KafkaException as error:
+        print(error)
+        return None
+
+
 class Worker:
     def __init__(self, deployment, arguments, env):
         self.port = free_port()
+        self.was_stopped = False
         self._log = deployment.folder / f"worker-{len(deployment.workers)}.log"
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
@@ -88,6 +112,7 @@ class Worker:
         )
 
     def stop(self, how=signal.SIGTERM):
+        self.was_stopped = True
         self.process.send_signal(how)
         return self.process.wait(60)
 
@@ -112,14 +137,43 @@ class Deployment:
         return self
 
     def __exit__(self, *_):
+        self.close()
         for worker in self.workers:
-            worker.process.kill()
-            worker.process.wait()
             print(worker.log)
+
+    def close(self):
+        for worker in self.workers:
+            worker.stop(signal.SIGKILL)
+
+    @property
+    def running(self):
+        """The workers that the test has not stopped. None may have ended by itself."""
+        running = [worker for worker in self.workers if not worker.was_stopped]
+        for worker in running:
+            assert worker.process.poll() is None, worker.log
+        return running
+
+    def learner(self):
+        def only_one():
+            learners = [worker for worker in self.running if worker.metric("spamweir_learner")]
+            return len(learners) == 1 and learners[0]
+
+        return eventually(only_one, 120)
 
     def create(self, topic, partitions=1, config=None):
         self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
         eventually(lambda: self.partitions(topic) == partitions)
+
+    def delete(self, topic):
+        self.admin.delete_topics([topic])[topic].result()
+
+    def configure(self, topic, config):
+        entries = [
+            ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
+            for name, value in config.items()
+        ]
+        resource = ConfigResource("topic", topic, incremental_configs=entries)
+        self.admin.incremental_alter_configs([resource])[resource].result()
 
     def partitions(self, topic):
         found = self.admin.list_topics(timeout=30).topics.get(topic)
@@ -179,26 +233,60 @@ class Deployment:
         finally:
             consumer.close()
 
+    def commit(self, topic, offset):
+        """For partition 0, before any worker has joined the group."""
+        consumer = Consumer(self.client | {"group.id": self.cluster.group})
+        try:
+            offsets = [TopicPartition(topic, 0, offset)]
+            eventually(lambda: consumer.commit(offsets=offsets, asynchronous=False))
+        finally:
+            consumer.close()
+
+    def ends(self, topic, isolation=IsolationLevel.READ_UNCOMMITTED):
+        wanted = [TopicPartition(topic, index) for index in range(self.partitions(topic))]
+        specs = dict.fromkeys(wanted, OffsetSpec.latest())
+        found = self.admin.list_offsets(specs, isolation_level=isolation)
+        return [found[partition].result().offset for partition in wanted]
+
+    def has_read(self, topic, group):
+        pairs = zip(self.committed(topic, group), self.ends(topic), strict=True)
+        return all(max(committed, 0) == end for committed, end in pairs)
+
+    def settle(self, topic):
+        """Wait until every transaction that is now open in the topic has ended."""
+        written = self.ends(topic)
+
+        def is_settled():
+            stable = self.ends(topic, IsolationLevel.READ_COMMITTED)
+            return all(end >= goal for end, goal in zip(stable, written, strict=True))
+
+        eventually(is_settled)
+
     def read(self, topic, at_least=0, seconds=90):
         """All committed records, once there are `at_least` so many."""
+        return list(self.stream(topic, at_least, seconds))
+
+    def stream(self, topic, at_least=0, seconds=300, starts=None):
         count = eventually(lambda: self.partitions(topic))
+        self.settle(topic)
         config = {"isolation.level": "read_committed", "enable.partition.eof": True}
         config |= {"group.id": "test", "check.crcs": True, "fetch.wait.max.ms": 20}
         consumer = Consumer(self.client | config)
-        consumer.assign([TopicPartition(topic, index, -2) for index in range(count)])
-        records, at_end, deadline = [], set(), time.monotonic() + seconds
+        starts = starts or [OFFSET_BEGINNING] * count
+        consumer.assign([TopicPartition(topic, *start) for start in enumerate(starts)])
+        seen, at_end, deadline = 0, set(), time.monotonic() + seconds
         try:
-            while len(at_end) < count or len(records) < at_least:
-                assert time.monotonic() < deadline, f"{len(records)} of {at_least} in {topic}"
+            while len(at_end) < count or seen < at_least:
+                assert time.monotonic() < deadline, f"{seen} of {at_least} in {topic}"
                 for record in consumer.consume(10_000, 0.05):
                     if record.error():
                         at_end.add(record.partition())
                     else:
                         at_end.discard(record.partition())
-                        records.append(record)
+                        seen += 1
+                        yield record
         finally:
             consumer.close()
-        return records
 
     def verdicts(self, at_least=0):
         records = self.read(self.cluster.output_topic, at_least)
@@ -220,3 +308,32 @@ class Deployment:
             return found.keys() >= set(ids) and [found[id_] for id_ in ids]
 
         return eventually(answered)
+
+    def scores_agreed_by_all(self, texts=PROBES):
+        """What every running worker scores, once all are at one position in the model topic."""
+        topic = self.cluster.input_topic
+
+        def counts():
+            return [worker.ready().metric("spamweir_messages_total") for worker in self.running]
+
+        def answers_of_all():
+            before, marker = counts(), uuid.uuid4().hex
+            starts = self.ends(self.cluster.output_topic)
+            partitions = range(self.partitions(topic))
+            for partition in partitions:
+                self.send([{"id": marker, "text": text} for text in texts], partition=partition)
+            eventually(lambda: self.has_read(topic, self.cluster.group))
+            answers = {partition: [] for partition in partitions}
+            for record in self.stream(self.cluster.output_topic, starts=starts):
+                if (verdict := json.loads(record.value()))["id"] == marker:
+                    answers[verdict["partition"]].append(verdict)
+            all_took_part = all(now > then for now, then in zip(counts(), before, strict=True))
+            positions = {verdict["model"] for each in answers.values() for verdict in each}
+            whole = all(len(each) == len(texts) for each in answers.values())
+            return all_took_part and whole and len(positions) == 1 and answers.values()
+
+        scores = [
+            [verdict["score"] for verdict in each] for each in eventually(answers_of_all, 180)
+        ]
+        assert scores == [scores[0]] * len(scores)
+        return scores[0]

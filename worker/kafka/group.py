@@ -8,11 +8,12 @@ from typing import Any, Self
 from kafka import TopicPartition
 from kafka.errors import (
     CommitFailedError,
+    KafkaError,
     KafkaTimeoutError,
     NoOffsetForPartitionError,
     OffsetOutOfRangeError,
 )
-from kafka.structs import OffsetAndMetadata
+from kafka.structs import MemberState, OffsetAndMetadata
 
 from worker.kafka import seams
 from worker.kafka.batches import Batch
@@ -26,7 +27,6 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 1
 PROBE_SECONDS = 5
 STUCK_SECONDS = 30
-NO_GENERATION = -1
 
 CONFIG = {
     "auto_offset_reset": "none",  # A reset is handled here, where it can be counted.
@@ -35,6 +35,8 @@ CONFIG = {
     "max_poll_interval_ms": 120_000,
     "max_poll_records": 1 << 30,
     "fetch_max_wait_ms": POLL_SECONDS * 1000,
+    # A session leaves quiet partitions out, so their lag would stay unknown after a rebalance.
+    "enable_incremental_fetch_sessions": False,
 }
 
 
@@ -53,13 +55,18 @@ class GroupReader:
         **config: Any,
     ) -> None:
         self._consumer = batch_consumer(cluster, group_id=group, **(CONFIG | config))
-        self._consumer.subscribe(list(topics), listener=seams.ForgetPositions(self._consumer))
+        self._consumer.subscribe(list(topics), listener=seams.CleanSlate(self._consumer))
         self._on_gap = on_gap
+        self._topic_ids: dict[str, object] = dict.fromkeys(topics)
         self._uncommitted: dict[TopicPartition, int] = {}
         self._is_unpacking = False
         self._last_answer = self._last_caught_up = time.monotonic()
         self.member = self._consumer.group_metadata()
         """Who this reader was at the last poll. The broker refuses a former member's commits."""
+        self.has_rebalanced = False
+        """The last poll went back to the committed offsets, of what may be other partitions."""
+        self.slices: Iterator[Records] = iter(())
+        """What the last poll fetched. Taking a slice makes its offsets ready to commit."""
 
     def __enter__(self) -> Self:
         return self
@@ -69,7 +76,7 @@ class GroupReader:
 
     @property
     def joined(self) -> bool:
-        return bool(self.member.generation_id != NO_GENERATION)
+        return bool(self.member.state is MemberState.STABLE)
 
     @property
     def partitions(self) -> set[TopicPartition]:
@@ -91,23 +98,20 @@ class GroupReader:
         """Whether all that the topic held at the last fetch has been handed out."""
         return not self._is_unpacking and self.lag(topic) == 0
 
-    def poll(self) -> Iterator[Records]:
-        """Wait up to a second for records. Raises if the broker cannot be reached."""
+    def poll(self, max_bytes: int) -> None:
+        """Wait up to a second for `slices`. Raises if the broker cannot be reached."""
+        seams.limit_fetches(self._consumer, max_bytes)
         fetched = self._fetch()
-        member = self._consumer.group_metadata()
-        if member != self.member:
-            self._uncommitted.clear()
-        self.member = member
+        self.slices = self._unpack(fetched)
         if not fetched:
             self._probe()
-            return iter(())
+            return
         if not self.joined:  # The broker would take a commit without a generation from anyone.
             raise CommitFailedError("this replica has lost its place in the group")
+        self._is_unpacking = True
         self._last_answer = self._last_caught_up = time.monotonic()
         if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
             seams.prefetch(self._consumer)
-        self._is_unpacking = True
-        return self._unpack(fetched)
 
     def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
         """The offsets that cover what was handed out since the last call."""
@@ -125,14 +129,29 @@ class GroupReader:
         self.commit({partition: OffsetAndMetadata(offset, "", -1)})
 
     def _fetch(self) -> dict[TopicPartition, list[Batch]]:
+        fetched, gone = {}, {}
         try:
-            return dict(self._consumer.poll(timeout_ms=POLL_SECONDS * 1000))
+            fetched = self._consumer.poll(timeout_ms=POLL_SECONDS * 1000)
         except NoOffsetForPartitionError as error:
             self._consumer.seek_to_beginning(*error.args[0])
         except OffsetOutOfRangeError as error:
-            for partition, offset in error.args[0].items():
-                self._skip_gap(partition, offset)
-        return {}
+            gone = error.args[0]
+        self._check_topics()
+        previous, self.member = self.member, self._consumer.group_metadata()
+        self.has_rebalanced = self.member != previous
+        if self.has_rebalanced:
+            self._uncommitted.clear()
+        for partition, offset in gone.items():
+            self._skip_gap(partition, offset)
+        return fetched
+
+    def _check_topics(self) -> None:
+        """The client would read a topic that is made again from where it was in the old one."""
+        for topic, known in self._topic_ids.items():
+            present = seams.topic_id(self._consumer, topic)
+            if known not in (None, present):
+                raise KafkaError(f"topic {topic} was deleted")
+            self._topic_ids[topic] = present
 
     def _skip_gap(self, partition: TopicPartition, offset: int) -> None:
         earliest = self._consumer.beginning_offsets([partition])[partition]

@@ -81,29 +81,45 @@ def prefetch(consumer: KafkaConsumer) -> None:
     consumer._fetcher.send_fetches()
 
 
+def limit_fetches(consumer: KafkaConsumer, max_bytes: int) -> None:
+    consumer._fetcher.config["fetch_max_bytes"] = min(max_bytes, consumer.config["fetch_max_bytes"])
+
+
+def topic_id(consumer: KafkaConsumer, topic: str) -> object:
+    """As of the client's latest metadata, or None if that has no such topic."""
+    return consumer._client.cluster.topic_id(topic)
+
+
 def position(consumer: KafkaConsumer, partition: TopicPartition) -> int | None:
     """Unlike `KafkaConsumer.position`, this never waits for the broker."""
     known = consumer._subscription.assignment[partition].position
     return None if known is None else int(known.offset)
 
 
-class ForgetPositions(ConsumerRebalanceListener):
-    """Positions outlive a rebalance, though another member may have moved on from them."""
+class CleanSlate(ConsumerRebalanceListener):
+    """Makes a rebalance run to its end, and go on from the offsets that are committed by then."""
 
     def __init__(self, consumer: KafkaConsumer) -> None:
         self._subscription = consumer._subscription
+        self._coordinator = consumer._coordinator
 
     def on_partitions_revoked(self, revoked: object) -> None:
+        # Positions outlive a rebalance, though another member may have moved on from them.
         self._subscription.assign_from_subscribed([])
+        # A join for new partitions that outlasts its poll would never be taken up again.
+        self._coordinator.request_rejoin()
 
     def on_partitions_assigned(self, assigned: object) -> None:
-        pass
+        # An answer that came too late for its poll is kept for the next question, however late.
+        self._coordinator._offset_fetch_futures.clear()
 
 
 class Delivery:
     """A batch on its way to the broker."""
 
     def __init__(self, producer: KafkaProducer, topic: str, packed: Packed, codec: int) -> None:
+        if error := producer._transaction_manager.last_error:  # Or it would become mere text.
+            raise error
         builder = MemoryRecordsBuilder(FORMAT_VERSION, codec, batch_size=0)
         builder.skip(packed.n_records)
         encoded = builder._builder

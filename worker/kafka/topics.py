@@ -25,6 +25,7 @@ from kafka.structs import OffsetAndMetadata
 
 from trainer.errors import UserError
 from worker.kafka.clients import REQUEST_SECONDS, admin_client
+from worker.kafka.failures import missing_acl, needing
 from worker.settings import Cluster
 
 log = logging.getLogger(__name__)
@@ -60,17 +61,15 @@ class Admin:
         self.client.close()
 
     def find(self, name: str) -> Topic | None:
-        (described,) = self.client.describe_topics([name])
-        error = for_code(described["error_code"])
-        if error is UnknownTopicOrPartitionError:
+        if not (described := self._describe(name)):
             return None
-        if error is not NoError:
-            raise error(name)
         configs = self.client.describe_configs([ConfigResource("topic", name)], config_filter="all")
         config = {key: each["value"] for key, each in configs["topic"][name].items()}
-        if not config:  # The client hides the reason.
-            raise TopicAuthorizationFailedError(f"DescribeConfigs on {name}")
-        return Topic(name, str(described["topic_id"]), len(described["partitions"]), config)
+        if config:
+            return Topic(name, str(described["topic_id"]), len(described["partitions"]), config)
+        if self._describe(name) != described:  # The client hides why the settings are missing.
+            raise StaleMetadata(f"topic {name} has just been made or deleted")
+        raise missing_acl("DescribeConfigs", "Topic", name)
 
     def ensure(
         self,
@@ -89,6 +88,8 @@ class Admin:
         error = for_code(answer["error_code"])
         if error is NoError:
             log.info("Created topic %s", name)
+        elif error is TopicAuthorizationFailedError:
+            raise missing_acl("Create", "Topic", name)
         elif error is not TopicAlreadyExistsError:  # Another replica may have been quicker.
             problem = f"cannot create topic {name}: {answer['error_message']}"
             raise error(problem) if _may_pass(error) else UserError(problem)
@@ -98,7 +99,8 @@ class Admin:
         raise StaleMetadata(f"not every broker knows topic {name} yet")
 
     def committed(self, group: str, topic: str) -> dict[TopicPartition, OffsetAndMetadata]:
-        offsets = _once_coordinated(self.client.list_group_offsets, group)[group]
+        with needing("Describe", "Group", group):
+            offsets = _once_coordinated(self.client.list_group_offsets, group)[group]
         return {
             partition: offset
             for partition, offset in offsets.items()
@@ -106,7 +108,8 @@ class Admin:
         }
 
     def members(self, group: str) -> list[dict[str, Any]]:
-        described = _once_coordinated(self.client.describe_groups, [group])[group]
+        with needing("Describe", "Group", group):
+            described = _once_coordinated(self.client.describe_groups, [group])[group]
         return list(described["members"])
 
     def place(self, group: str, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
@@ -121,6 +124,17 @@ class Admin:
 
     def starts(self, topic: Topic) -> dict[TopicPartition, int]:
         return self._offsets(topic, OffsetSpec.EARLIEST)
+
+    def _describe(self, name: str) -> dict[str, Any] | None:
+        (described,) = self.client.describe_topics([name])
+        error = for_code(described["error_code"])
+        if error is UnknownTopicOrPartitionError:
+            return None
+        if error is TopicAuthorizationFailedError:
+            raise missing_acl("Describe", "Topic", name)
+        if error is not NoError:
+            raise error(name)
+        return dict(described)
 
     def _offsets(self, topic: Topic, which: OffsetSpec) -> dict[TopicPartition, int]:
         found = self.client.list_partition_offsets(

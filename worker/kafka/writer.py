@@ -7,7 +7,8 @@ import zstandard
 
 from worker.kafka import seams
 from worker.kafka.batches import HEADER, LZ4, ZSTD
-from worker.kafka.clients import REQUEST_SECONDS, batch_producer
+from worker.kafka.clients import REQUEST_SECONDS, batch_producer, init_transactions
+from worker.kafka.failures import needing
 from worker.kafka.group import GroupReader
 from worker.kafka.packing import LONE_RECORD_OVERHEAD, Packed, pack
 from worker.kafka.records import Records
@@ -39,8 +40,8 @@ class Writer:
         self._in_transaction = False
         self._deliveries: list[tuple[str, seams.Delivery]] = []
         try:
-            if self._is_transactional:
-                self._producer.init_transactions()
+            if transactional_id:
+                init_transactions(self._producer, f"{cluster.group}.*")
         except BaseException:
             seams.abandon(self._producer)
             raise
@@ -60,20 +61,25 @@ class Writer:
         limit = min(topic.max_batch_bytes, MAX_BATCH_BYTES)
         for packed in pack(records, topic.partition_count, limit):
             codec = LZ4 if HEADER.size + len(packed.body) <= topic.max_batch_bytes else ZSTD
-            delivery = seams.Delivery(self._producer, topic.name, packed, codec)
+            with needing("Write", "Topic", topic.name):
+                delivery = seams.Delivery(self._producer, topic.name, packed, codec)
             self._deliveries.append((topic.name, delivery))
         seams.send_now(self._producer)
 
-    def commit(self, reader: GroupReader | None = None) -> dict[str, int]:
-        """Wait for every write, then commit the reader's offsets.
-
-        Returns the offset after the last record written to each topic.
-        """
-        # The client would commit a transaction that has lost a batch, so ask each batch first.
+    def flush(self) -> dict[str, int]:
+        """Wait for every write. Returns the offset after the last record written to each topic."""
         deliveries, self._deliveries = self._deliveries, []
-        ends = {topic: delivery.wait(REQUEST_SECONDS) for topic, delivery in deliveries}
+        ends = {}
+        for topic, delivery in deliveries:
+            with needing("Write", "Topic", topic):
+                ends[topic] = delivery.wait(REQUEST_SECONDS)
+        return ends
+
+    def commit(self, reader: GroupReader | None = None) -> dict[str, int]:
+        """Flush, then commit the reader's offsets. Returns what `flush` does."""
+        ends = self.flush()  # The client would commit a transaction that has lost a batch.
         offsets = reader.take_offsets() if reader else {}
-        if self._is_transactional and (offsets or deliveries):
+        if self._is_transactional and (offsets or self._in_transaction):
             self._begin()
             member = reader.member if reader else None
             seams.commit_transaction(self._producer, offsets, member, REQUEST_SECONDS)
