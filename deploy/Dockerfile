@@ -2,12 +2,9 @@
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS base
-# Numba's cache serves only the CPU it was compiled for, and "generic" is every CPU.
-# No hot path uses BLAS or OpenMP, whose pools would be sized by the host and not by the container.
-ENV NUMBA_CPU_NAME=generic \
-    OMP_NUM_THREADS=1 \
-    OPENBLAS_NUM_THREADS=1 \
-    MALLOC_ARENA_MAX=2
+# The base ships no bytecode, and a read-only container would compile it again at every start.
+RUN python3 -m compileall -q -x '/(tests?|site-packages)/' \
+    "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 
 FROM base AS build
 ENV PATH=/opt/spamweir/bin:$PATH PIP_NO_CACHE_DIR=1
@@ -17,8 +14,13 @@ RUN pip install --no-deps --only-binary :all: --requirement /source/requirements
 COPY . /source
 RUN pip install --no-deps /source \
     && pip uninstall --yes pip setuptools \
-    && NUMBA_CACHE_DIR=/opt/spamweir/kernels python -m worker.warm_up \
     && install /source/deploy/spamweir.sh /opt/spamweir/bin/spamweir
+# Compiled kernels serve one kind of CPU. "generic" runs anywhere; x86-64-v3 (AVX2) is faster,
+# and can be compiled only on a machine that has it.
+RUN for cpu in generic $(ld.so --help | awk '/x86-64-v3 \(supported/ { print $1 }'); do \
+        NUMBA_CPU_NAME=$cpu NUMBA_CPU_FEATURES='' NUMBA_CACHE_DIR=/opt/spamweir/kernels/$cpu \
+        python -m worker.warm_up || exit; \
+    done
 
 FROM base
 COPY --from=build /opt/spamweir /opt/spamweir
@@ -26,6 +28,8 @@ ENV PATH=/opt/spamweir/bin:$PATH \
     NUMBA_CACHE_DIR=/tmp/kernels \
     SPAMWEIR_HTTP_HOST=0.0.0.0 \
     SPAMWEIR_HTTP_PORT=8000
+# Thread pools and malloc's arenas are sized by the host's cores, not by the container's share.
+ENV OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=2
 USER 10001:10001
 WORKDIR /tmp
 EXPOSE 8000

@@ -36,6 +36,12 @@ class Container:
     def run(self, *command, env=None):
         return run("buildah", *self.arguments(*command, env=env))
 
+    def compiled_kernels(self):
+        """Those that came with the image are links."""
+        kernels = list(self.tmp.glob("kernels/**/*.nbc"))
+        assert kernels
+        return {each.name for each in kernels if not each.is_symlink()}
+
 
 @pytest.fixture(scope="module")
 def container(tmp_path_factory):
@@ -84,17 +90,29 @@ def test_it_gives_verdicts_and_compiles_nothing(container, tmp_path):
         with subprocess.Popen(["buildah", *start]) as buildah:
             try:
                 deployment.verdicts(at_least=1)
-                print(f"First verdict after {time.monotonic() - began:.1f} seconds")
+                wall, cpu = time.monotonic() - began, sum(worker_of(buildah).cpu_times()[:2])
+                print(f"First verdict after {wall:.1f} seconds, and {cpu:.1f} of CPU")
                 assert subprocess.run(health_check).returncode == 0
                 use_every_command(container, deployment, env)
             finally:
-                for worker in psutil.Process(buildah.pid).children(recursive=True)[-1:]:
-                    worker.terminate()
+                if buildah.poll() is None:
+                    worker_of(buildah).terminate()
         assert buildah.returncode == 0
 
-    kernels = list(container.tmp.glob("kernels/*/*.nbc"))
-    assert kernels
-    assert [each.name for each in kernels if not each.is_symlink()] == []
+    assert container.compiled_kernels() == set()
+
+
+def test_a_cpu_without_avx2_compiles_nothing(container):
+    (container.tmp / "sample.tsv").write_bytes(SAMPLE.read_bytes())
+    older = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2", "NUMBA_DEBUG_CACHE": 1}
+    said = container.run("spamweir", "train", "sample.tsv", "--out", "older.model", env=older)
+    assert "data loaded from '/tmp/kernels/generic/" in said
+    assert "data saved" not in said
+
+
+def worker_of(buildah):
+    children = psutil.Process(buildah.pid).children(recursive=True)
+    return next(child for child in children if child.name() == "python")
 
 
 def use_every_command(container, deployment, env):
