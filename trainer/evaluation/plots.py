@@ -80,5 +80,6 @@ def _histogram(axes: Axes, scores: Scores, is_spam: Labels, thresholds: Threshol
     for rows, colour, label in ((~is_spam, HAM_COLOUR, "Ham"), (is_spam, SPAM_COLOUR, "Spam")):
         axes.hist(scores[rows], bins=40, range=(0, 1), color=colour, alpha=0.65, label=label)
     axes.set(title="Scores", xlabel="Score", ylabel="Messages", yscale="log", xlim=(0, 1))
+    axes.set_ylim(bottom=0.7)  # so that a bar of one message shows
     axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.legend(loc="upper center")
