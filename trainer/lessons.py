@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 MAX_ENTRY_BYTES = 500_000
 MAX_TEXT_CHARACTERS = 50_000
 MAX_REPORTER_CHARACTERS = 100
+OBJECT_BYTES = 250
 
 Origin = Literal["user", "operator", "seed"]
 Weight = Annotated[float, msgspec.Meta(ge=0, le=2**20)]
@@ -140,6 +141,11 @@ def lesson_key(text: str) -> bytes:
 def footprint(entry: Entry) -> int:
     """Roughly the most bytes of memory that the entry takes, with its key."""
     if isinstance(entry, Lesson):
-        # A wide string takes up to four bytes a character, and Python may cache its UTF-8 too.
-        return 250 + len(entry.text) * (1 if entry.text.isascii() else 6) + 250 * len(entry.votes)
-    return 250 + (5 * len(entry.tallies) if isinstance(entry, Traffic) else 0)
+        return lesson_footprint(entry.text, len(entry.votes))
+    return OBJECT_BYTES + (5 * len(entry.tallies) if isinstance(entry, Traffic) else 0)
+
+
+def lesson_footprint(text: str, votes: int) -> int:
+    # A wide string takes two or four bytes a character, and Python may cache its UTF-8 too.
+    width = 1 if text.isascii() else 5
+    return OBJECT_BYTES * (1 + votes) + width * min(len(text), MAX_TEXT_CHARACTERS)

@@ -8,7 +8,7 @@ Label = Literal["spam", "ham"]
 Outcome = Literal["learned", "duplicate", "limited", "retracted", "invalid"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 # The model's default cap. It is here so that settings can show it without loading NumPy.
-MAX_LESSONS = 100_000
+MAX_LESSONS = 60_000
 
 
 class Report(msgspec.Struct, frozen=True, gc=False):
@@ -27,7 +27,7 @@ class Report(msgspec.Struct, frozen=True, gc=False):
 
 
 class Receipt(NamedTuple):
-    """What became of a report, and whether it was news that the model had the opposite view."""
+    """What became of a report, and whether it is a new complaint about the model's view."""
 
     outcome: Outcome
     contradicted: bool = False

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trainer.features import Rows, featurise
+from trainer.features import featurise
 from trainer.lessons import (
-    MAX_TEXT_CHARACTERS,
     Entry,
     Lesson,
     Vote,
-    footprint,
+    lesson_footprint,
     lesson_key,
     storable_text,
 )
@@ -22,8 +21,10 @@ from trainer.reports import MAX_LESSONS, Label
 from trainer.weighing import WEIGHT_STEP, Weigher
 
 CHUNK = 2000
+THREADS = 2
 
 Progress = Callable[[int], object]
+RowNumbers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -53,34 +54,49 @@ def train(
 ) -> Training:
     """Learn the rows as the operator's seeds. `progress` gets each step's number of rows.
 
-    The model is left with room for reports. If not every row fits, a first pass chooses some.
+    The model is left with room for reports. If not every row fits, a pilot model chooses some.
     """
     labels = np.asarray(is_spam, bool)
     order = np.array(training_order(texts), np.int64)
     skipped = len(texts) - len(order)
-    progress(skipped)
     most = int(SHED_TO * max_lessons)
-    if len(_fitting(texts, order, most)) < len(order):
-        weights = _weigh(texts, labels, order, progress)
-        # Keeping just the heaviest rows would keep just the oddities and the wrong labels.
-        luck = np.random.RandomState(0).exponential(size=len(order))
-        ranked = np.argsort(luck / np.sqrt(weights + WEIGHT_STEP))
-        order = order[np.sort(ranked[: len(_fitting(texts, order[ranked], most))])]
-        progress = lambda rows: None  # noqa: E731
-
-    kept = [storable_text(texts[row]) for row in order.tolist()]
-    weights = _weigh(kept, labels[order], np.arange(len(kept)), progress)
-    lessons = map(_seed, kept, labels[order].tolist(), weights.tolist())
+    chosen = _fitting(texts, order, most)
+    if len(chosen) == len(order):
+        progress(skipped)
+        lessons = _lessons(Weigher(), texts, labels, chosen, progress)
+    else:
+        _lessons(pilot := Weigher(), texts, labels, chosen)
+        errors = np.abs(labels - _scores(pilot, texts, progress))[order]
+        # Keeping just the hardest rows would keep just the oddities and the wrong labels.
+        chance = np.random.RandomState(0)
+        ranks = np.argsort(chance.exponential(size=len(order)) / np.sqrt(errors + WEIGHT_STEP))
+        chosen = chance.permutation(_fitting(texts, order[ranks], most))
+        lessons = _lessons(Weigher(), texts, labels, chosen)
     entries: dict[bytes, Entry] = {lesson_key(lesson.text): lesson for lesson in lessons}
     return Training(entries, skipped, dropped=len(texts) - skipped - len(entries))
 
 
-def _fitting(texts: Sequence[str], rows: NDArray[np.int64], most: int) -> NDArray[np.int64]:
+def _fitting(texts: Sequence[str], rows: RowNumbers, most: int) -> RowNumbers:
     """The first of the rows, as far as their lessons stay within both caps."""
-    sizes = [
-        footprint(_seed(texts[row][:MAX_TEXT_CHARACTERS], False, 0)) for row in rows[:most].tolist()
-    ]
+    sizes = [lesson_footprint(texts[row], votes=1) for row in rows[:most].tolist()]
     return rows[: np.searchsorted(np.cumsum(sizes), SHED_TO * MAX_LESSON_BYTES)]
+
+
+def _lessons(
+    weigher: Weigher,
+    texts: Sequence[str],
+    is_spam: NDArray[np.bool_],
+    rows: RowNumbers,
+    progress: Progress = lambda rows: None,
+) -> list[Lesson]:
+    lessons = []
+    for start in range(0, len(rows), CHUNK):
+        chunk = rows[start : start + CHUNK]
+        kept = [storable_text(texts[row]) for row in chunk.tolist()]
+        weights, _ = weigher.learn(featurise(kept), is_spam[chunk])
+        lessons += list(map(_seed, kept, is_spam[chunk].tolist(), weights.tolist()))
+        progress(len(chunk))
+    return lessons
 
 
 def _seed(text: str, is_spam: bool, weight: float) -> Lesson:
@@ -88,20 +104,11 @@ def _seed(text: str, is_spam: bool, weight: float) -> Lesson:
     return Lesson(text, label, weight, (Vote(None, label, 0, "seed", weight),))
 
 
-def _weigh(
-    texts: Sequence[str], is_spam: NDArray[np.bool_], order: NDArray[np.int64], progress: Progress
-) -> NDArray[np.float64]:
-    """The error weights of the rows in `order`. One chunk is featurised while the last is weighed."""
-
-    def features(start: int) -> Rows:
-        return featurise([texts[row] for row in order[start : start + CHUNK].tolist()])
-
-    weigher, weights = Weigher(), np.empty(len(order))
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(features, 0)
-        for start in range(0, len(order), CHUNK):
-            rows, coming = coming.result(), thread.submit(features, start + CHUNK)
-            chunk = slice(start, start + CHUNK)
-            weights[chunk], _ = weigher.learn(rows, is_spam[order[chunk]])
-            progress(len(rows))
-    return weights
+def _scores(weigher: Weigher, texts: Sequence[str], progress: Progress) -> NDArray[np.float64]:
+    chunks = (texts[start : start + CHUNK] for start in range(0, len(texts), CHUNK))
+    scores = []
+    with ThreadPoolExecutor(THREADS) as threads:
+        for part in threads.map(weigher.scorer().score, chunks):
+            scores.append(part)
+            progress(len(part))
+    return np.concatenate(scores)

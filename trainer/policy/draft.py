@@ -10,6 +10,7 @@ from trainer.reports import Label
 from trainer.weighing import Weigher
 
 CHUNK = 200
+HEAD_START = 5.0
 Indexed = TypeVar("Indexed")
 
 
@@ -36,8 +37,14 @@ class Draft:
         self._drained.clear()
 
     @property
+    def earned_credit(self) -> float:
+        """The first reports earn triple where the operator's ham is all that the model knows."""
+        earned = self.credit["spam"]
+        return earned + min(2 * earned, HEAD_START if self.known_ham else 0.0)
+
+    @property
     def unspent_credit(self) -> float:
-        return self.credit["spam"] - self.credit["ham"] - self.credit_used
+        return self.earned_credit - self.credit["ham"] - self.credit_used
 
     def lesson(self, key: bytes) -> Lesson | None:
         entry = self.entries.get(key)

@@ -57,7 +57,8 @@ class Intake:
             return Receipt("duplicate")
 
         score = trial.score()
-        contradicted = score < NO_OPINION if vote.label == "spam" else score > NO_OPINION
+        opposite = score < NO_OPINION if vote.label == "spam" else score > NO_OPINION
+        contradicted = opposite and vote.origin != "seed"
         if standing:
             self._store(key, decide(text, others), trial)
         if vote.origin == "user" and draft.allowances.left(vote) < LEAST_COST:

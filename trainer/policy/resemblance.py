@@ -12,7 +12,7 @@ from trainer.policy.draft import Draft
 
 RING = 1000
 BINS = 64
-EMPTY = N_BUCKETS // BINS
+BIN_WIDTH = EMPTY = N_BUCKETS // BINS
 # The share of their features that two variants have in common.
 ALIKE = 0.4
 
@@ -42,7 +42,7 @@ class Recent:
         self._keys, self._added = [], 0
         lessons = [(key, lesson) for key in self._draft.entries if (lesson := self._lesson(key))]
         for key, lesson in lessons[-RING:]:
-            self.note(key, featurise([lesson.text]).buckets(0))
+            self.note(key, featurise([lesson.text]).wording(0))
 
     def variants(self, buckets: Buckets) -> Iterator[Lesson]:
         """The lessons that are like a message."""
@@ -75,7 +75,8 @@ def _sketch(buckets: Buckets) -> Sketches:
     """Buckets are hashes already, so the least in each bin is a random sample of the features."""
     least = np.full(BINS, EMPTY, np.uint16)
     for bucket in buckets:
-        least[bucket % BINS] = min(least[bucket % BINS], bucket // BINS)
+        at, within = divmod(bucket, BIN_WIDTH)
+        least[at] = min(least[at], within)
     return least
 
 

@@ -12,7 +12,7 @@ from trainer.policy.trial import rounded
 from trainer.policy.votes import decide
 from trainer.weighing import WEIGHT_STEP
 
-MAX_LESSON_BYTES = 80_000_000
+MAX_LESSON_BYTES = 45_000_000
 # Shedding sorts every lesson, so it makes room for many at once.
 SHED_TO = 0.9
 HALF_LIFE = 90 * 24 * 3600 * 1000

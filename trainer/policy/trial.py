@@ -24,7 +24,7 @@ class Trial:
     def __init__(self, weigher: Weigher, rows: Rows, row: int, lesson: Lesson | None) -> None:
         self._weigher, self._rows, self._row = weigher, rows, row
         self._score: float | None = None
-        self.buckets = rows.buckets(row)
+        self.buckets = rows.wording(row)
         self.label: Label = lesson.label if lesson else "ham"
         self.weight = lesson.weight if lesson else 0.0
 

@@ -12,15 +12,14 @@ from trainer.policy.trial import DEFAULTS, MAX_WEIGHT, Trial, rounded
 from trainer.policy.votes import QUORUM, lead
 from trainer.verdicts import NO_OPINION
 
-USER_SHARE = 0.5
+USER_SHARE = 0.6
 # One user cannot push a message from below this score to a `spam` verdict.
 TRUSTED = 0.1
-WEIGHT_PER_BACKER = 2.0
+WEIGHT_PER_BACKER = 4.0
 MOST_VARIANTS = 30
-CREDIT_SLOPE = 4.0
-CREDIT_BASE = 0.0
-CREDIT_TOP = 9.0
-BRAKE = 10.0
+# The credit for each unit of spam weight: the score times the slope, up to the top.
+CREDIT_SLOPE, CREDIT_TOP, CREDIT_UNTRAINED = 5.0, 2.2, 1.5
+MOST_UNSPENT_CREDIT = 10.0
 
 
 class Scale:
@@ -60,8 +59,8 @@ class Scale:
     def _share(self, vote: Vote, score: float) -> float:
         """While there is no traffic to weigh against them, reports of caught spam teach less."""
         unspent = self._draft.unspent_credit
-        if vote.label == "spam" and score >= NO_OPINION and unspent > BRAKE:
-            return USER_SHARE * (BRAKE / unspent) ** 2
+        if vote.label == "spam" and score >= NO_OPINION and unspent > MOST_UNSPENT_CREDIT:
+            return USER_SHARE * (MOST_UNSPENT_CREDIT / unspent) ** 2
         return USER_SHARE
 
     def _weigh_missed_spam(self, vote: Vote, trial: Trial, score: float, weight: float) -> float:
@@ -73,7 +72,7 @@ class Scale:
         backers = {v.reporter for each in variants for v in each.votes if v.label == "spam"}
         if vote.reporter is not None and vote.reporter in backers:
             return 0.0
-        if (beyond := len(backers | {vote.reporter}) - QUORUM + 1) > 0:
+        if (beyond := len(backers | {vote.reporter}) - QUORUM + 1) > 0 and score < TRUSTED:
             return weight + trial.insist(min(beyond * WEIGHT_PER_BACKER, MAX_WEIGHT))
         while score < TRUSTED and trial.score() > DEFAULTS.spam:
             trial.set("spam", side + (weight := rounded(0.7 * weight)))
@@ -81,5 +80,7 @@ class Scale:
 
 
 def _weighed(vote: Vote, score: float, weight: float, boost: float) -> Vote:
-    rate = min(CREDIT_TOP, CREDIT_BASE + CREDIT_SLOPE * score) if vote.label == "spam" else 1.0
-    return replace(vote, weight=weight, boost=boost, credit=rounded(rate * weight + boost))
+    """Near misses earn much counterweight. Wide ones earn little: they show there is too much."""
+    rate = CREDIT_UNTRAINED if score == NO_OPINION else min(CREDIT_SLOPE * score, CREDIT_TOP)
+    credit = rounded(rate * weight if vote.label == "spam" else weight) + boost
+    return replace(vote, weight=weight, boost=boost, credit=credit)
