@@ -3,12 +3,17 @@
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
-from kafka.errors import KafkaConfigurationError
+from kafka.errors import (
+    IncompatibleBrokerVersion,
+    KafkaConfigurationError,
+    KafkaTimeoutError,
+)
 from kafka.net.selector import NetworkSelector
+from kafka.protocol.producer import EndTxnRequest
 
 from worker.kafka import seams
 from worker.kafka.diagnosis import diagnose
-from worker.kafka.failures import FinalError
+from worker.kafka.failures import WITHOUT_TRANSACTIONS, FinalError, PassingError, needing
 from worker.kafka.network import Network, NoBrokerError
 from worker.settings import Cluster
 
@@ -44,6 +49,21 @@ def batch_producer(cluster: Cluster, **config: Any) -> KafkaProducer:
     producer = _connect(KafkaProducer, cluster, config | {"acks": "all"})
     seams.never_split_batches(producer)
     return producer
+
+
+def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
+    """`acl_name` is what to allow if the id is denied: a prefix, since ids are random."""
+    try:
+        seams.require_api(producer, EndTxnRequest)
+        with needing("Write", "TransactionalId", acl_name):
+            producer.init_transactions()
+    except IncompatibleBrokerVersion:
+        raise FinalError(f"This broker has no transactions: {WITHOUT_TRANSACTIONS}") from None
+    except KafkaTimeoutError:
+        raise PassingError(
+            "Kafka has no transaction coordinator. If that lasts, check that the cluster has as "
+            f"many brokers as transaction.state.log.replication.factor, or {WITHOUT_TRANSACTIONS}"
+        ) from None
 
 
 def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """Telling the client's errors apart: those that pass, and those the operator must mend."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,7 +9,7 @@ from kafka.errors import KafkaError
 
 from trainer.errors import UserError
 
-NO_TRANSACTIONS = "or run with --guarantee at-least-once"
+WITHOUT_TRANSACTIONS = "run with --guarantee at-least-once"
 
 
 class FinalError(KafkaError):
@@ -59,10 +60,13 @@ SENTENCES = {
 
 def describe(error: KafkaError) -> str:
     """A sentence without its full stop. It stays the same for as long as the cause does."""
+    error = _unwrapped(error)
     if isinstance(error, FinalError | PassingError):
         return str(error.args[0])
     if isinstance(error, errors.AuthorizationError):
-        return _missing_acl(error, "access to")
+        # Outside `needing`, the client was reading, or else committing a transaction.
+        operation = "Read" if _kind(error) in ("Topic", "Group") else "Write"
+        return describe(missing_acl(operation, _kind(error), _name(error)))
     for kinds, sentence in SENTENCES.items():
         if isinstance(error, kinds):
             return sentence
@@ -73,7 +77,7 @@ def describe(error: KafkaError) -> str:
 
 
 def raise_if_final(error: KafkaError) -> None:
-    if isinstance(error, FINAL):
+    if isinstance(_unwrapped(error), FINAL):
         raise UserError(f"{describe(error)}.") from None
 
 
@@ -87,17 +91,38 @@ def as_user_errors() -> Iterator[None]:
 
 
 @contextmanager
-def needing(operation: str, name: str = "") -> Iterator[None]:
+def needing(operation: str, kind: str, name: str) -> Iterator[None]:
     """Kafka's denials do not say which operation was denied, and some not even on what."""
     try:
         yield
-    except errors.AuthorizationError as error:
-        raise FinalError(_missing_acl(error, f"{operation} on", name)) from None
+    except KafkaError as caught:
+        error = _unwrapped(caught)
+        # Whoever may write to no topic at all is denied a producer id, in the cluster's name.
+        if isinstance(error, errors.AuthorizationError) and _kind(error) in (kind, "Cluster"):
+            raise missing_acl(operation, kind, _name(error) or name) from None
+        raise
 
 
-def _missing_acl(error: errors.AuthorizationError, access: str, name: str = "") -> str:
-    kind = type(error).__name__.removesuffix("AuthorizationFailedError")
-    named = error.args[0] if error.args else ""
-    name = name or (", ".join(sorted(named)) if isinstance(named, set) else str(named))
-    way_out = f", {NO_TRANSACTIONS}" if kind == "TransactionalId" else ""
-    return f"Kafka denies {access} {f'{kind} {name}'.strip()}: add that ACL{way_out}"
+def missing_acl(operation: str, kind: str, name: str) -> FinalError:
+    way_out = f", or {WITHOUT_TRANSACTIONS}" if kind == "TransactionalId" else ""
+    resource = f"{kind} {name}".strip()
+    return FinalError(f"Kafka denies {operation} on {resource}: add that ACL{way_out}")
+
+
+def _unwrapped(error: KafkaError) -> KafkaError:
+    """The producer passes some of the broker's errors on as mere text."""
+    code = re.search(r"\[Error (\d+)\]", str(error)) if type(error) is KafkaError else None
+    return errors.for_code(int(code[1]))() if code else error
+
+
+def _kind(error: errors.AuthorizationError) -> str:
+    return type(error).__name__.removesuffix("AuthorizationFailedError")
+
+
+def _name(error: errors.AuthorizationError) -> str:
+    match error.args:
+        case (set() as names,):
+            return ", ".join(sorted(names))
+        case (str() as name,) if " " not in name:
+            return name
+    return ""

@@ -3,6 +3,7 @@
 import socket
 import threading
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -160,7 +161,7 @@ def test_a_frozen_broker_is_waited_for(silent_port, protocol):
 @pytest.mark.parametrize("protocol", ["PLAINTEXT", "SSL"])
 def test_a_proxy_with_no_broker_behind_it_is_not_taken_for_a_wrong_protocol(protocol):
     def hang_up(server):
-        with pytest.raises(OSError, match="Errno"):  # noqa: PT012
+        with suppress(OSError):
             while True:
                 server.accept()[0].close()
 

@@ -1,0 +1,74 @@
+"""The ACLs in the manual are enough, and the password stays out of sight."""
+
+import json
+
+import pytest
+
+from tests.worker.deployment import HAM, SPAM, eventually
+from tests.worker.security.acls import documented
+from tests.worker.security.secured import PASSWORD
+from trainer.errors import UserError
+from trainer.ledger import Ledger
+from trainer.lessons import lesson_key
+from worker import live, topics
+from worker.control import Forget, Teach
+from worker.kafka.topics import Admin
+from worker.status import check_up
+
+LATE_SPAM = "Your parcel is held: pay the fee at parcel.example"
+
+
+def test_a_worker_and_its_operator_need_no_more(guarded):
+    cluster = guarded.cluster
+    inbox, junk = f"{cluster.group}.inbox", f"{cluster.group}.junk"
+    for name in (cluster.input_topic, cluster.output_topic, cluster.feedback_topic, inbox, junk):
+        guarded.create(name)
+    with Admin(cluster) as admin:
+        for make in (topics.model_topic, topics.control_topic, topics.dead_letter_topic):
+            make(admin, cluster)
+    acls = documented("The worker")
+    acls += [(*acl[:2], name) for acl in acls if "verdicts" in acl for name in (inbox, junk)]
+    worker = guarded.start(
+        *("--ham-topic", inbox, "--spam-topic", junk, "--start-from", "latest"),
+        *("--grace-seconds", 0, "--log-level", "debug"),
+        env=guarded.variables_of(guarded.user(acls)),
+    )
+    reading = documented("Reading the model")
+    reader, operator, application, monitor = (
+        guarded.cluster_of(guarded.user(acls))
+        for acls in (
+            reading,
+            documented("Changing the model"),
+            documented("Reporting as a user"),
+            documented("Checking on a deployment") + reading,
+        )
+    )
+
+    worker.ready()
+    guarded.ask([f"{text} {ending}" for text in HAM for ending in ("love", "mate", "then", "ok")])
+    guarded.report(*({"text": text, "label": "spam", "reporter": text} for text in SPAM))
+    eventually(lambda: Ledger(live.read_model(reader).entries.items()).summary().traffic_messages)
+
+    live.publish_labels(operator, SPAM + HAM, [True] * len(SPAM) + [False] * len(HAM))
+    backup = live.read_model(reader).entries
+
+    assert [each["verdict"] for each in guarded.ask([SPAM[0], HAM[0]])] == ["spam", "ham"]
+    assert json.loads(guarded.read(junk, 1)[-1].value())["text"] == SPAM[0]
+    assert json.loads(guarded.read(inbox, 1)[-1].value())["text"] == HAM[0]
+    guarded.send([b"not JSON"])
+    assert len(guarded.dead_letters(1)) == 1
+
+    live.send_user_report(application, LATE_SPAM, "spam", "u1")
+    eventually(lambda: lesson_key(LATE_SPAM) in live.read_model(reader).entries)
+    live.send_commands(operator, [Teach([(HAM[0], "ham")], seed=False), Forget("nobody", None)])
+    live.restore_model(operator, backup)
+    assert lesson_key(LATE_SPAM) not in live.read_model(reader).entries
+    assert [finding for finding in check_up(monitor) if finding.fix] == []
+
+    with pytest.raises(UserError, match=f"Kafka denies Describe on Topic {cluster.control_topic}"):
+        live.send_commands(application, [Forget("u1", None)])
+
+    seen = worker.get("/metrics")[1] + worker.get("/readyz")[1]
+    assert worker.stop() == 0
+    assert "Authenticated as" in worker.log
+    assert PASSWORD not in seen + worker.log
