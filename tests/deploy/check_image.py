@@ -89,6 +89,9 @@ def test_it_gives_verdicts_and_compiles_nothing(container, tmp_path):
         start = container.arguments(*config["Entrypoint"], *config["Cmd"], env=env)
         with subprocess.Popen(["buildah", *start]) as buildah:
             try:
+                verdicts = deployment.cluster.output_topic
+                eventually(lambda: buildah.poll() or deployment.partitions(verdicts))
+                assert buildah.poll() is None
                 deployment.verdicts(at_least=1)
                 wall, cpu = time.monotonic() - began, sum(worker_of(buildah).cpu_times()[:2])
                 print(f"First verdict after {wall:.1f} seconds, and {cpu:.1f} of CPU")
