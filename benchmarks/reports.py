@@ -1,5 +1,6 @@
 """Learning from users' reports: accuracy in simulation, the learner's rate, and its memory."""
 
+import multiprocessing
 import resource
 import sys
 import time
@@ -28,7 +29,7 @@ HABITS = {
 }
 # Each case's delay and grace period, in messages.
 TIMINGS = {"prompt": (50, 50), "late": (1000, 1000), "past-grace": (1000, 50)}
-REPORTS = 2_000_000
+LOADS = {"sms": ("sms_en", 2_000_000), "mail": ("email_en", 200_000)}
 BATCH = 2000
 
 
@@ -112,19 +113,21 @@ def load(corpus: Path, size: int) -> None:
     Policy(ledger.entries)
     print(
         f"\nLoading that model takes a replica {middle - start:.1f} CPU seconds, "
-        f"and a new learner {time.process_time() - middle:.1f} more."
+        f"and a new learner {time.process_time() - middle:.1f} more.",
+        flush=True,
     )
 
 
 def main() -> None:
-    options = report.options(__doc__, [*TIMINGS, "sms", "mail"], repeats=5)
+    options = report.options(__doc__, [*TIMINGS, *LOADS], repeats=5)
     for case in options.cases:
         if case in TIMINGS:
             accuracy(options.corpora, *TIMINGS[case], options.repeats)
-        elif case == "sms":
-            load(options.corpora / "sms_en.jsonl", int(REPORTS * options.scale))
         else:
-            load(options.corpora / "email_en.jsonl", int(REPORTS * options.scale / 10))
+            corpus, size = LOADS[case]
+            # A process of its own, so that the peak memory is this case's.
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                pool.apply(load, (options.corpora / f"{corpus}.jsonl", int(size * options.scale)))
 
 
 if __name__ == "__main__":

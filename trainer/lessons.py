@@ -21,7 +21,7 @@ MAX_REPORTER_CHARACTERS = 100
 OBJECT_BYTES = 250
 
 Origin = Literal["user", "operator", "seed"]
-Weight = Annotated[float, msgspec.Meta(ge=0, le=2**20)]
+Weight = Annotated[float, msgspec.Meta(ge=0, le=2**40)]
 
 
 class _Stored(msgspec.Struct, frozen=True, array_like=True, gc=False):

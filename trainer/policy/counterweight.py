@@ -1,10 +1,9 @@
 """Unreported traffic, learned as ham, makes up for the ham that users never report."""
 
 import heapq
-import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,12 +20,11 @@ POOL = 2000
 POOL_CHARACTERS = 4000
 # A smaller pool cannot show that traffic has nothing more to teach.
 TELLING_POOL = 500
-CANDIDATES = 100
 SUMMED = 20
 # A draw waits for this much credit, or in a large model for this share of all that was used.
 LEAST_CREDIT, LEAST_SHARE = 0.25, 1 / 500
 LEAST_NEWS = 5
-LEAST_ERROR = 0.05
+TOLERATED_ERROR = 0.02
 MAX_DRAWS = 20
 MAX_SUMS = 1000
 MAX_TRAFFIC_BYTES = 16_000_000
@@ -44,7 +42,7 @@ class Counterweight:
         self._draft = draft
         self._reported_spam = resemblance.reported_spam
         self._pool: list[tuple[bytes, str]] = []  # each with the key that its lesson would have
-        self._random = random.Random(0)
+        self._random = np.random.default_rng(0)
         self._news = 0  # reports and messages since the last look
         self._paused = False
 
@@ -65,14 +63,14 @@ class Counterweight:
     def settle(self, now: int) -> None:
         draft = self._draft
         # Sums go with the reports that paid for them.
-        while draft.credit_used > draft.earned_credit:
+        while draft.traffic and draft.credit.used > draft.credit.earned:
             draft.apply([(next(reversed(draft.traffic)), None)])
         if self._paused or self._news < LEAST_NEWS:
             return
         self._news = 0
         self._expire(now)
         for _ in range(MAX_DRAWS):
-            is_due = draft.unspent_credit >= max(LEAST_CREDIT, LEAST_SHARE * draft.credit_used)
+            is_due = draft.credit.unspent >= max(LEAST_CREDIT, LEAST_SHARE * draft.credit.used)
             if not is_due or not self._draw(now):
                 break
 
@@ -89,43 +87,51 @@ class Counterweight:
         if len(rows) < SUMMED:
             return False
         error = sum(draft.weigher.weight_row(rows, row, False) for row in range(SUMMED)) / SUMMED
-        if error < LEAST_ERROR and len(self._pool) < TELLING_POOL:
+        is_sated = error < 2 * TOLERATED_ERROR
+        if is_sated and len(self._pool) < TELLING_POOL:
             return False
-        weight = max(rounded(min(draft.unspent_credit / SUMMED, error)), WEIGHT_STEP)
+        wanted = min(error - TOLERATED_ERROR, draft.credit.unspent / SUMMED)
+        weight = max(rounded(wanted), WEIGHT_STEP)
         # Credit that traffic has no use for lapses, or it would pile up without end.
-        credit = draft.unspent_credit if error < LEAST_ERROR else SUMMED * weight
+        credit = draft.credit.unspent if is_sated else SUMMED * weight
         entry = _summed(rows, weight, credit, now)
         self._make_room()
-        name = blake2b(entry.buckets + f"{now} {draft.credit_used}".encode(), digest_size=16)
+        name = blake2b(entry.buckets + f"{now} {draft.credit.used}".encode(), digest_size=16)
         draft.apply([(b"T" + name.digest(), entry)])
         return True
 
     def _choose(self) -> list[str]:
-        """Messages that the model lets through, that nobody reported and that are like no spam.
-
-        While traffic is scarce, the operator's ham fills in.
-        """
-        draft = self._draft
-        sample = self._random.sample(self._pool, min(CANDIDATES, len(self._pool)))
-        texts = list({text: None for key, text in sample if key not in draft.entries})
-        rows = featurise(texts)
-        scores = draft.weigher.score(rows).tolist()
-        # A model that has come to block nearly everything must still find its way back.
-        ceiling = max([NO_OPINION, *sorted(scores)[: len(scores) // 4]])
-        harmless = (
-            text
-            for row, text in enumerate(texts)
-            if scores[row] <= ceiling and not any(self._reported_spam.variants(rows.wording(row)))
-        )
-        chosen = dict.fromkeys(islice(harmless, SUMMED))
-        if len(self._pool) < CANDIDATES:
-            known = list(islice(reversed(draft.known_ham.values()), POOL))
-            for lesson in self._random.sample(known, min(SUMMED - len(chosen), len(known))):
-                chosen[lesson.text[:POOL_CHARACTERS]] = None
+        """Distinct texts for one sum. Where traffic is scarce, the operator's ham fills in."""
+        chosen: dict[str, None] = {}
+        for text in chain(self._harmless_traffic(), self._known_ham()):
+            chosen[text] = None
+            if len(chosen) == SUMMED:
+                break
         return list(chosen)
 
+    def _harmless_traffic(self) -> Iterator[str]:
+        """In random order: what the model lets through, nobody reported, and is like no spam."""
+        order = self._random.permutation(len(self._pool))
+        for start in range(0, len(order), 2 * SUMMED):
+            sample = (self._pool[at] for at in order[start : start + 2 * SUMMED].tolist())
+            texts = [text for key, text in sample if key not in self._draft.entries]
+            rows = featurise(texts)
+            scores = self._draft.weigher.score(rows)
+            ceiling = NO_OPINION
+            if texts and self._draft.credit.is_far_behind:
+                # With so little ham the model may let nothing through, and could never recover.
+                ceiling = max(ceiling, float(np.quantile(scores, 1 / 3)))
+            for row in np.flatnonzero(scores <= ceiling).tolist():
+                if not any(self._reported_spam.variants(rows.wording(row))):
+                    yield texts[row]
+
+    def _known_ham(self) -> Iterator[str]:
+        latest = list(islice(reversed(self._draft.known_ham.values()), POOL))
+        for at in self._random.permutation(len(latest)):
+            yield latest[at].text[:POOL_CHARACTERS]
+
     def _make_room(self) -> None:
-        """One random sample is as good as another, so the lightest leaves its weight to the next."""
+        """Any sample is as good as another, so the lightest leaves its weight to the next."""
         draft = self._draft
         sums = draft.traffic
         while len(sums) >= MAX_SUMS or draft.traffic_bytes > MAX_TRAFFIC_BYTES - MAX_ENTRY_BYTES:

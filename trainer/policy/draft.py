@@ -6,11 +6,10 @@ from typing import TypeVar
 from trainer.features import featurise
 from trainer.lessons import Change, Entry, Forgotten, Lesson, Traffic, Vote, footprint
 from trainer.policy.allowance import Allowances
-from trainer.reports import Label
+from trainer.policy.credit import Credit
 from trainer.weighing import Weigher
 
 CHUNK = 200
-HEAD_START = 5.0
 Indexed = TypeVar("Indexed")
 
 
@@ -24,27 +23,16 @@ class Draft:
         self.entries: dict[bytes, Entry] = {}
         self.weigher = Weigher()
         self.allowances = Allowances()
+        self.credit = Credit()
         # Each index has its latest change last.
         self.traffic: dict[bytes, Traffic] = {}
         self.corrections: dict[bytes, Lesson] = {}
         self.known_ham: dict[bytes, Lesson] = {}
         self.marks: dict[bytes | None, dict[bytes, Forgotten]] = {}  # by hashed reporter
         self.lessons = self.lesson_bytes = self.traffic_bytes = self.changes = 0
-        self.credit: dict[Label, float] = {"spam": 0.0, "ham": 0.0}
-        self.credit_used = 0.0
         self._drained: dict[bytes, Entry | None] = {}
         self.apply(entries.items())
         self._drained.clear()
-
-    @property
-    def earned_credit(self) -> float:
-        """The first reports earn triple where the operator's ham is all that the model knows."""
-        earned = self.credit["spam"]
-        return earned + min(2 * earned, HEAD_START if self.known_ham else 0.0)
-
-    @property
-    def unspent_credit(self) -> float:
-        return self.earned_credit - self.credit["ham"] - self.credit_used
 
     def lesson(self, key: bytes) -> Lesson | None:
         entry = self.entries.get(key)
@@ -92,7 +80,7 @@ class Draft:
         for sign, votes in ((-1, gone), (1, come)):
             for vote in votes:
                 self.allowances.count(vote, sign)
-                self.credit[vote.label] += sign * vote.credit
+                self.credit.count(vote, sign)
 
     def drain(self) -> list[Change]:
         """What differs from the last drain, in the order in which it first changed."""
@@ -110,7 +98,7 @@ class Draft:
                 _index(self.known_ham, key, entry, sign)
         elif isinstance(entry, Traffic):
             self.traffic_bytes += sign * footprint(entry)
-            self.credit_used += sign * entry.credit
+            self.credit.used += sign * entry.credit
             _index(self.traffic, key, entry, sign)
         else:
             _index(self.marks.setdefault(entry.reporter, {}), key, entry, sign)

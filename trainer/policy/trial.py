@@ -8,8 +8,9 @@ from trainer.weighing import WEIGHT_STEP, Weigher
 
 DEFAULTS = Thresholds()
 # Well past the thresholds, so that a message's variants get its verdict too.
-SURE_SPAM, SURE_HAM = 0.98, 0.1
+SURE_SPAM, SURE_HAM = 0.98, 0.15
 LEAST_BOOST = 1 / 4
+OVERSHOOT = 4.0
 MAX_WEIGHT = 64.0
 
 
@@ -56,6 +57,9 @@ class Trial:
         while self.weight < most and not self._is_sure() and self._weigher.trained:
             step = max(LEAST_BOOST, rounded(self.weight / 4))
             self.set(self.label, min(self.weight + step, most))
+        # A text's own names and links can make it sure, so go further for its variants' sake.
+        if self.label == "spam" and self.weight > start:
+            self.set(self.label, min(self.weight + min(3 * (self.weight - start), OVERSHOOT), most))
         return self.weight - start
 
     def _is_sure(self) -> bool:

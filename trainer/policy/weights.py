@@ -6,6 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from trainer.lessons import Vote
+from trainer.policy.credit import credit_rate
 from trainer.policy.draft import Draft
 from trainer.policy.resemblance import Resemblance
 from trainer.policy.trial import DEFAULTS, MAX_WEIGHT, Trial, rounded
@@ -13,12 +14,10 @@ from trainer.policy.votes import QUORUM, lead
 from trainer.verdicts import NO_OPINION
 
 USER_SHARE = 0.6
-# One user cannot push a message from below this score to a `spam` verdict.
-TRUSTED = 0.1
+# Below this score, a campaign has probably been drawn as ham, and plain votes would be too slow.
+WIDE_MISS = 0.1
 WEIGHT_PER_BACKER = 4.0
 MOST_VARIANTS = 30
-# The credit for each unit of spam weight: the score times the slope, up to the top.
-CREDIT_SLOPE, CREDIT_TOP, CREDIT_UNTRAINED = 5.0, 2.2, 1.5
 MOST_UNSPENT_CREDIT = 10.0
 
 
@@ -39,7 +38,10 @@ class Scale:
         return _weighed(vote, score, weight, trial.insist())
 
     def weigh_users(self, vote: Vote, others: Sequence[Vote], trial: Trial, least: float) -> Vote:
-        """A share of the error that the votes on its side leave, and more if users back it."""
+        """A share of the error that the votes on its side leave, and more if users back it.
+
+        `least` is above zero for a vote that stands for several anonymous users.
+        """
         # Voting a lesson down is influence too, even where the model would not miss it.
         opposed = min(trial.weight, USER_SHARE) if trial.label != vote.label else 0.0
         users = [other for other in others if other.origin == "user"]
@@ -58,7 +60,7 @@ class Scale:
 
     def _share(self, vote: Vote, score: float) -> float:
         """While there is no traffic to weigh against them, reports of caught spam teach less."""
-        unspent = self._draft.unspent_credit
+        unspent = self._draft.credit.unspent
         if vote.label == "spam" and score >= NO_OPINION and unspent > MOST_UNSPENT_CREDIT:
             return USER_SHARE * (MOST_UNSPENT_CREDIT / unspent) ** 2
         return USER_SHARE
@@ -66,21 +68,21 @@ class Scale:
     def _weigh_missed_spam(self, vote: Vote, trial: Trial, score: float, weight: float) -> float:
         """Users who report variants back one another, but nobody backs themselves."""
         side = trial.weight - weight
+        # These would otherwise start a race of weights with the operator's correction.
         if any(self._resemblance.corrected_ham.variants(trial.buckets)):
             return 0.0
         variants = islice(self._resemblance.reported_spam.variants(trial.buckets), MOST_VARIANTS)
         backers = {v.reporter for each in variants for v in each.votes if v.label == "spam"}
         if vote.reporter is not None and vote.reporter in backers:
             return 0.0
-        if (beyond := len(backers | {vote.reporter}) - QUORUM + 1) > 0 and score < TRUSTED:
+        if (beyond := len(backers | {vote.reporter}) - QUORUM + 1) > 0 and score < WIDE_MISS:
             return weight + trial.insist(min(beyond * WEIGHT_PER_BACKER, MAX_WEIGHT))
-        while score < TRUSTED and trial.score() > DEFAULTS.spam:
+        # One click may be a mistake, so it cannot take a message from `ham` to `spam`.
+        while score < DEFAULTS.ham and trial.score() > DEFAULTS.spam:
             trial.set("spam", side + (weight := rounded(0.7 * weight)))
         return weight
 
 
 def _weighed(vote: Vote, score: float, weight: float, boost: float) -> Vote:
-    """Near misses earn much counterweight. Wide ones earn little: they show there is too much."""
-    rate = CREDIT_UNTRAINED if score == NO_OPINION else min(CREDIT_SLOPE * score, CREDIT_TOP)
-    credit = rounded(rate * weight if vote.label == "spam" else weight) + boost
-    return replace(vote, weight=weight, boost=boost, credit=credit)
+    rate = credit_rate(score) if vote.label == "spam" else 1.0
+    return replace(vote, weight=weight, boost=boost, credit=rounded(rate * weight) + boost)

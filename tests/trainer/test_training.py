@@ -1,0 +1,65 @@
+import json
+
+import numpy as np
+import pytest
+
+from tests.trainer.policy.harness import HAM_PARTS, SPAM_PARTS, START, Cluster, written
+from trainer.ledger import Ledger
+from trainer.reports import Report
+from trainer.training import train, training_order
+
+TEXTS = written(HAM_PARTS, 300) + written(SPAM_PARTS, 150)
+IS_SPAM = [False] * 300 + [True] * 150
+
+
+def scores(entries, texts):
+    return Ledger(entries.items()).model.scorer().score(texts)
+
+
+def test_publishing_the_rows_in_order_gives_the_same_model():
+    labels = ["spam" if is_spam else "ham" for is_spam in IS_SPAM]
+    cluster = Cluster()
+    cluster.take(
+        [Report(TEXTS[r], labels[r], None, START, True, True) for r in training_order(TEXTS)]
+    )
+    assert cluster.scores(TEXTS).tolist() == scores(train(TEXTS, IS_SPAM).entries, TEXTS).tolist()
+
+
+def test_every_row_is_accounted_for():
+    steps = []
+    texts, is_spam = [*TEXTS, " ", TEXTS[0]], [*IS_SPAM, True, True]
+    training = train(texts, is_spam, steps.append, max_lessons=100)
+    assert len(training.entries) <= 100
+    assert training.skipped == len(texts) - len(set(TEXTS))
+    assert len(training.entries) + training.skipped + training.dropped == sum(steps) == len(texts)
+
+
+def test_the_last_label_of_a_repeated_text_wins():
+    [lesson] = train(["hi\ud800", "hi\ud800"], [False, True]).entries.values()
+    assert lesson.label == "spam"
+
+
+def test_no_rows_give_no_entries():
+    assert train([], []).entries == {}
+
+
+@pytest.fixture
+def errors(corpora):
+    """Gives the errors on held-out rows after training on the other rows, arranged at will."""
+    rows = [json.loads(line) for line in (corpora / "sms_zh.jsonl").read_bytes().splitlines()]
+    rows = [(row["text"], row["label"] == "spam") for row in rows]
+    texts, is_spam = zip(*rows[6000:], strict=True)
+
+    def count(arrange=list, **options):
+        entries = train(*zip(*arrange(rows[:6000]), strict=True), **options).entries
+        return np.sum((scores(entries, texts) > 0.5) != is_spam)
+
+    return count
+
+
+def test_a_file_sorted_by_label_trains_as_well(errors):
+    assert errors(lambda rows: sorted(rows, key=lambda row: row[1])) <= 1.2 * errors()
+
+
+def test_rows_over_the_cap_cost_little(errors):
+    assert errors(max_lessons=2000) <= 1.25 * errors()
