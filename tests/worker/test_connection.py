@@ -145,6 +145,7 @@ def test_secrets_have_no_flag_and_do_not_show(invoke):
         (f"--client-setting proxy.url=socks5://weir:{SECRET}@proxy.invalid", {}, "holds a login"),
         (f"--client-setting session.timeout.ms={SECRET}", {}, "whole number"),
         (f"--client-setting sesion.timeout.ms={SECRET}", {}, "Is it session_timeout_ms?"),
+        ("--client-setting proxy.url=proxy.invalid", {}, "takes socks5://host:port"),
         ("--client-setting ACKS=1", {}, "break the guarantee"),
         ("--client-setting isolation.level=read_uncommitted", {}, "break the guarantee"),
         ("--client-setting enable-auto-commit=true", {}, "break the guarantee"),

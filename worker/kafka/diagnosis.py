@@ -1,5 +1,6 @@
 """Why no broker could be reached, and whether waiting can help."""
 
+import re
 import socket
 import ssl
 from collections.abc import Mapping
@@ -22,6 +23,8 @@ from worker.kafka.network import Address, NoBrokerError
 
 PROBE_SECONDS = 3
 
+REFUSAL = re.compile(r"ALERT_(\w*CERTIFICATE\w*|UNKNOWN_CA|HANDSHAKE_FAILURE|ACCESS_DENIED)")
+
 # OpenSSL's X509_V_ERR_* codes.
 NOT_YET_VALID, EXPIRED, WRONG_HOST, WRONG_IP = 9, 10, 62, 64
 
@@ -37,7 +40,7 @@ def diagnose(failure: NoBrokerError, config: Mapping[str, Any]) -> KafkaError:
             _check_settings(address, cause, config)
         except FinalError as error:
             return FinalError(f"Kafka at {where} {error.args[0]}")
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             silent.append(f"{where} {_silence(error)}")
         else:
             silent.append(f"{where} {_silence(cause)}")
@@ -79,10 +82,9 @@ def _check_certificates(error: ssl.SSLError, address: Address) -> None:
             f"has a certificate that is not trusted ({error.verify_message}): "
             "give its authority's certificate with --ssl-cafile"
         )
-    reason = error.reason or ""
-    if "ALERT" in reason and "INTERNAL_ERROR" not in reason:
+    if alert := _refusal(error):
         raise FinalError(
-            f"refused the TLS handshake ({reason.partition('ALERT_')[2].lower()}): it may need "
+            f"refused the TLS handshake ({alert}): it may need "
             "a client certificate that is in date and that it trusts (--ssl-certfile)"
         )
 
@@ -95,12 +97,18 @@ def _check_other_transport(address: Address, protocol: str, *, uses_tls: bool) -
     try:
         mechanisms = _mechanisms(address, other)
     except OSError as error:
-        if "ALERT" in (getattr(error, "reason", None) or ""):
+        if _refusal(error):
             raise FinalError(
                 f"speaks TLS, not {protocol}: set --security-protocol to SSL or SASL_SSL"
             ) from None
     else:
         raise _mismatch(protocol, uses_tls=not uses_tls, mechanisms=mechanisms)
+
+
+def _refusal(error: OSError) -> str | None:
+    """The TLS alert, if it is one that turns a client away. A broker that stops sends others."""
+    alert = REFUSAL.search(getattr(error, "reason", None) or "")
+    return alert[1].lower() if alert else None
 
 
 def _mismatch(protocol: str, *, uses_tls: bool, mechanisms: list[str]) -> FinalError:
@@ -115,8 +123,9 @@ def _mechanisms(address: Address, context: ssl.SSLContext | None) -> list[str]:
     """A listener's SASL mechanisms, if any. Raises OSError unless it answers as Kafka does."""
     protocol = KafkaProtocol(client_id="spamweir", receive_message_max_bytes=1 << 16)
     protocol.send_request(SaslHandshakeRequest(mechanism="", version=1))
+    host = address[0].rstrip(".")
     plain = socket.create_connection(address, PROBE_SECONDS)
-    with context.wrap_socket(plain, server_hostname=address[0]) if context else plain as peer:
+    with context.wrap_socket(plain, server_hostname=host) if context else plain as peer:
         with suppress(OSError):  # The broker's reason for hanging up can still be read.
             peer.sendall(protocol.send_bytes())
         with suppress(KafkaError):
@@ -129,7 +138,7 @@ def _mechanisms(address: Address, context: ssl.SSLContext | None) -> list[str]:
 
 def _silence(error: Exception) -> str:
     match error:
-        case socket.gaierror():
+        case socket.gaierror() | UnicodeError():  # The latter is for a name such as "a..b".
             return "has a host name that does not resolve"
         case ConnectionRefusedError():
             return "refuses connections: it is down, or the address is wrong"

@@ -50,6 +50,8 @@ def parse_client_setting(pair: str) -> tuple[str, object]:
         raise UserError(f"--client-setting {written} is not a setting of kafka-python.{hint}")
     if name == "proxy_url" and "@" in value:
         raise UserError(f"--client-setting {written} is refused: it holds a login.")
+    if name == "proxy_url" and not re.fullmatch(r"(socks5h?|http)://[^/]+:\d+/?", value):
+        raise UserError(f"--client-setting {written} takes socks5://host:port or http://host:port.")
 
     if isinstance(DEFAULTS[name], int):
         if not re.fullmatch("[0-9]{1,10}", value) or not 0 < int(value) < 2**31:

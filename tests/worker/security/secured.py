@@ -90,6 +90,7 @@ class Secured(LocalBroker):
             "listener.name.login.plain.sasl.jaas.config": plain,
             "listener.name.login.scram-sha-256.sasl.jaas.config": scram,
             "listener.name.login.scram-sha-512.sasl.jaas.config": scram,
+            "listener.name.login.scram-sha-256.connections.max.reauth.ms": 3000,
             "listener.name.bare.sasl.enabled.mechanisms": "PLAIN",
             "listener.name.bare.plain.sasl.jaas.config": plain,
         }

@@ -181,6 +181,10 @@ def test_a_name_that_does_not_resolve_is_waited_for(unknown_host):
     assert worker == "waits"
 
 
+def test_a_name_that_cannot_even_be_looked_up_is_named():
+    assert "does not resolve" in failure(Cluster("kafka..invalid:9092"))[0]
+
+
 def test_an_advertised_address_that_leads_nowhere_is_named(secured, unknown_host):
     said, _ = failure(secured.cluster("ASTRAY", "PLAINTEXT"))
 
@@ -201,6 +205,23 @@ def test_a_wrong_password_is_final_though_another_broker_is_down(secured, closed
     both = replace(cluster, bootstrap_servers=f"{closed_port},{cluster.bootstrap_servers}")
 
     assert failure(both) == failure(cluster)
+
+
+def test_a_password_rotated_under_a_client_is_read_again_by_the_next(secured, tmp_path):
+    user, file = uuid.uuid4().hex, tmp_path / "password"
+    secured.add_user(user)
+    file.write_text(PASSWORD)
+    login = {"sasl_mechanism": "SCRAM-SHA-256", "sasl_username": user, "sasl_password": None}
+    cluster = secured.cluster("LOGIN", "SASL_SSL", sasl_password_file=file, **login)
+
+    with Admin(cluster) as admin:
+        file.write_text("rotated")
+        secured.add_user(user, "rotated")
+        with pytest.raises(KafkaError) as caught:  # The listener asks for the login again.
+            eventually(admin.client.list_topics, 20)
+
+    raise_if_final(caught.value)
+    admin_client(cluster).close()
 
 
 def test_passed_settings_reach_the_clients_that_know_them(secured):

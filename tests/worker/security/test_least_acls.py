@@ -1,6 +1,7 @@
 """The ACLs in the manual are enough, and the password stays out of sight."""
 
 import json
+from contextlib import closing
 
 import pytest
 
@@ -34,12 +35,13 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
         env=guarded.variables_of(guarded.user(acls)),
     )
     reading = documented("Reading the model")
-    reader, operator, application, monitor = (
+    reader, operator, application, watcher, monitor = (
         guarded.cluster_of(guarded.user(acls))
         for acls in (
             reading,
             documented("Changing the model"),
             documented("Reporting as a user"),
+            documented("Following the verdicts"),
             documented("Checking on a deployment") + reading,
         )
     )
@@ -55,6 +57,8 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     assert [each["verdict"] for each in guarded.ask([SPAM[0], HAM[0]])] == ["spam", "ham"]
     assert json.loads(guarded.read(junk, 1)[-1].value())["text"] == SPAM[0]
     assert json.loads(guarded.read(inbox, 1)[-1].value())["text"] == HAM[0]
+    with closing(live.follow_verdicts(watcher, look_back=1)) as verdicts:
+        assert len(next(verdicts)) >= 1
     guarded.send([b"not JSON"])
     assert len(guarded.dead_letters(1)) == 1
 
