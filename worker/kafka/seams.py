@@ -149,6 +149,11 @@ class Delivery:
         return int(base_offset) + self._count
 
 
+def require_api(producer: KafkaProducer, request: type) -> None:
+    """Raises IncompatibleBrokerVersion unless the broker says that it takes this request."""
+    producer._sender._client._manager.broker_version_data.api_version(request)
+
+
 def send_now(producer: KafkaProducer) -> None:
     producer._sender.wakeup()
 
