@@ -57,7 +57,7 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     assert [each["verdict"] for each in guarded.ask([SPAM[0], HAM[0]])] == ["spam", "ham"]
     assert json.loads(guarded.read(junk, 1)[-1].value())["text"] == SPAM[0]
     assert json.loads(guarded.read(inbox, 1)[-1].value())["text"] == HAM[0]
-    with closing(live.follow_verdicts(watcher, look_back=1)) as verdicts:
+    with closing(live.follow_verdicts(watcher, look_back=None)) as verdicts:
         assert len(next(verdicts)) >= 1
     guarded.send([b"not JSON"])
     assert len(guarded.dead_letters(1)) == 1
