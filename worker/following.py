@@ -68,6 +68,7 @@ class Follower:
         self._cluster = cluster
         self._metrics = metrics
         self._reading: Reading | None = None
+        self._is_connected = False
         self._progress = threading.Condition()
         self.snapshot: Snapshot | None = None
         """The model to score with, or None until it has caught up."""
@@ -83,37 +84,45 @@ class Follower:
     def reading(self, topic: Topic, up_to: int = 0) -> Iterator[ModelLog]:
         """What has been read, held still for another thread. Blocks until it reaches an offset."""
         with self._progress:
-            reading = self._reading
-            if reading is None or reading.ledger is None or reading.topic.id != topic.id:
-                raise StaleReadingError(LOADING)
             if not self._progress.wait_for(
-                lambda: reading.offset >= up_to or self._reading is not reading, CATCH_UP_SECONDS
+                lambda: not self._is_heading_for(up_to), CATCH_UP_SECONDS
             ):
                 raise KafkaTimeoutError(f"topic {topic.name} has not shown offset {up_to}")
-            if self._reading is not reading:
+            reading = self._reading
+            if reading is None or reading.topic.id != topic.id or reading.offset < up_to:
                 raise StaleReadingError(LOADING)
             yield reading.log
 
     def run(self, pulse: Pulse) -> None:
         """Returns early, to be run again, when what was read cannot be built on."""
         cluster = self._cluster
-        with Admin(cluster) as admin, Cursor(cluster, cluster.model_topic) as cursor:
-            reading = self._reading = self._reading or Reading(topics.model_topic(admin, cluster))
-            cursor.seek({0: reading.offset})
-            try:
+        try:
+            with Admin(cluster) as admin, Cursor(cluster, cluster.model_topic) as cursor:
+                self._reading = self._reading or Reading(topics.model_topic(admin, cluster))
+                self._is_connected = True
+                self._follow(self._reading, admin, cursor, pulse)
+        except StaleReadingError as error:
+            log.warning("Loading the model again, because %s", error.args[0])
+            self._reading = self.snapshot = None
+        finally:
+            with self._progress:
+                self._is_connected = False
+                self._progress.notify_all()
+
+    def _is_heading_for(self, offset: int) -> bool:
+        reading = self._reading
+        return self._is_connected and reading is not None and reading.offset < offset
+
+    def _follow(self, reading: Reading, admin: Admin, cursor: Cursor, pulse: Pulse) -> None:
+        cursor.seek({0: reading.offset})
+        self._check(reading, admin)
+        while pulse.beat(None if self.snapshot else LOADING):
+            if reading.offset >= reading.end:
+                reading.complete_at = reading.checked_at
+            pulse.rest(self._apply(reading))
+            self._read(reading, cursor)
+            if time.time() - reading.checked_at > CHECK_SECONDS:
                 self._check(reading, admin)
-                while pulse.beat(None if self.snapshot else LOADING):
-                    if reading.offset >= reading.end:
-                        reading.complete_at = reading.checked_at
-                    pulse.rest(self._apply(reading))
-                    self._read(reading, cursor)
-                    if time.time() - reading.checked_at > CHECK_SECONDS:
-                        self._check(reading, admin)
-            except StaleReadingError as error:
-                log.warning("Loading the model again, because %s", error.args[0])
-                with self._progress:
-                    self._reading = self.snapshot = None
-                    self._progress.notify_all()
 
     def _check(self, reading: Reading, admin: Admin) -> None:
         """A poll cannot tell a quiet topic from a deleted one, or from a broker that is down."""

@@ -35,27 +35,27 @@ class Learning:
         cluster = self._settings.cluster
         with Admin(cluster) as admin:
             sources = [topics.control_topic(admin, cluster), topics.feedback_topic(admin, cluster)]
-        if not self._follower.await_model(pulse):
-            return
-        with GroupReader(
-            cluster,
-            cluster.learner_group,
-            [topic.name for topic in sources],
-            self._metrics.count_gap,
-            partition_assignment_strategy=[AllToOne()],
-        ) as reader:
-            while pulse.beat(None if reader.joined else "joining the group"):
-                if reader.partitions:
-                    self._serve(reader, pulse)
-                else:
-                    reader.poll(FETCH_BYTES)
+            if not self._follower.await_model(pulse):
+                return
+            with GroupReader(
+                cluster,
+                admin,
+                cluster.learner_group,
+                sources,
+                self._metrics.count_gap,
+                partition_assignment_strategy=[AllToOne()],
+            ) as reader:
+                while pulse.beat(None if reader.joined else "joining the group"):
+                    if reader.partitions:
+                        self._serve(admin, reader, pulse)
+                    else:
+                        reader.poll(FETCH_BYTES)
 
-    def _serve(self, reader: GroupReader, pulse: Pulse) -> None:
+    def _serve(self, admin: Admin, reader: GroupReader, pulse: Pulse) -> None:
         """Be the learner until the group changes or the worker stops."""
         settings, cluster = self._settings, self._settings.cluster
         transactional_id = cluster.learner_group if settings.exactly_once else None
         with (
-            Admin(cluster) as admin,
             Writer(
                 cluster, transactional_id, transaction_timeout_ms=TRANSACTION_TIMEOUT_MS
             ) as writer,

@@ -42,19 +42,22 @@ class Scoring:
         cluster = self._settings.cluster
         with Admin(cluster) as admin:
             while not (source := admin.find(cluster.input_topic)):
+                self._may_skip_ahead = False
                 if not pulse.wait(1, f"topic {cluster.input_topic} does not exist yet", warn=True):
                     return
-            answerer = self._answerer(admin, source)
-            probation = Probation(self._settings.input, passed=self._place_group(admin, source))
+            self._score(admin, source, pulse)
+
+    def _score(self, admin: Admin, source: Topic, pulse: Pulse) -> None:
+        cluster, on_gap = self._settings.cluster, self._metrics.count_gap
+        answerer = self._answerer(admin, source)
+        probation = Probation(self._settings.input, passed=self._place_group(admin, source))
         if not self._follower.await_model(pulse):
             return
         with (
             Writer(
                 cluster, self._transactional_id, transaction_timeout_ms=TRANSACTION_TIMEOUT_MS
             ) as writer,
-            GroupReader(
-                cluster, cluster.group, [source.name], self._metrics.count_gap, **FETCH
-            ) as reader,
+            GroupReader(cluster, admin, cluster.group, [source], on_gap, **FETCH) as reader,
         ):
             publisher = Publisher(reader, writer, self._metrics)
             while pulse.beat(None if reader.joined else "joining the group"):

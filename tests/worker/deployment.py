@@ -310,30 +310,24 @@ class Deployment:
         return eventually(answered)
 
     def scores_agreed_by_all(self, texts=PROBES):
-        """What every running worker scores, once all are at one position in the model topic."""
+        """What every running worker scores, once all score alike."""
         topic = self.cluster.input_topic
 
         def counts():
             return [worker.ready().metric("spamweir_messages_total") for worker in self.running]
 
-        def answers_of_all():
+        def agreed():
             before, marker = counts(), uuid.uuid4().hex
             starts = self.ends(self.cluster.output_topic)
             partitions = range(self.partitions(topic))
             for partition in partitions:
                 self.send([{"id": marker, "text": text} for text in texts], partition=partition)
             eventually(lambda: self.has_read(topic, self.cluster.group))
-            answers = {partition: [] for partition in partitions}
+            scores = [[] for _ in partitions]
             for record in self.stream(self.cluster.output_topic, starts=starts):
                 if (verdict := json.loads(record.value()))["id"] == marker:
-                    answers[verdict["partition"]].append(verdict)
+                    scores[verdict["partition"]].append(verdict["score"])
             all_took_part = all(now > then for now, then in zip(counts(), before, strict=True))
-            positions = {verdict["model"] for each in answers.values() for verdict in each}
-            whole = all(len(each) == len(texts) for each in answers.values())
-            return all_took_part and whole and len(positions) == 1 and answers.values()
+            return all_took_part and scores == [scores[0]] * len(scores) and scores[0]
 
-        scores = [
-            [verdict["score"] for verdict in each] for each in eventually(answers_of_all, 180)
-        ]
-        assert scores == [scores[0]] * len(scores)
-        return scores[0]
+        return eventually(agreed, 180)

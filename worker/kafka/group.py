@@ -8,7 +8,6 @@ from typing import Any, Self
 from kafka import TopicPartition
 from kafka.errors import (
     CommitFailedError,
-    KafkaError,
     KafkaTimeoutError,
     NoOffsetForPartitionError,
     OffsetOutOfRangeError,
@@ -18,7 +17,9 @@ from kafka.structs import MemberState, OffsetAndMetadata
 from worker.kafka import seams
 from worker.kafka.batches import Batch
 from worker.kafka.clients import REQUEST_SECONDS, batch_consumer
+from worker.kafka.failures import PassingError
 from worker.kafka.records import Records
+from worker.kafka.topics import Admin, Topic
 from worker.kafka.unpacking import unpack
 from worker.settings import Cluster
 
@@ -27,6 +28,8 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 1
 PROBE_SECONDS = 5
 STUCK_SECONDS = 30
+SAME_TOPIC_SECONDS = 0.5
+"""Too short for a topic to be deleted, made again and filled."""
 
 CONFIG = {
     "auto_offset_reset": "none",  # A reset is handled here, where it can be counted.
@@ -49,18 +52,20 @@ class GroupReader:
     def __init__(
         self,
         cluster: Cluster,
+        admin: Admin,
         group: str,
-        topics: Sequence[str],
+        topics: Sequence[Topic],
         on_gap: Callable[[str, int], None],
         **config: Any,
     ) -> None:
         self._consumer = batch_consumer(cluster, group_id=group, **(CONFIG | config))
-        self._consumer.subscribe(list(topics), listener=seams.CleanSlate(self._consumer))
+        names = [topic.name for topic in topics]
+        self._consumer.subscribe(names, listener=seams.CleanSlate(self._consumer))
         self._on_gap = on_gap
-        self._topic_ids: dict[str, object] = dict.fromkeys(topics)
+        self._admin, self._topics = admin, topics
         self._uncommitted: dict[TopicPartition, int] = {}
         self._is_unpacking = False
-        self._last_answer = self._last_caught_up = time.monotonic()
+        self._last_answer = self._last_caught_up = self._last_check = time.monotonic()
         self.member = self._consumer.group_metadata()
         """Who this reader was at the last poll. The broker refuses a former member's commits."""
         self.has_rebalanced = False
@@ -136,7 +141,8 @@ class GroupReader:
             self._consumer.seek_to_beginning(*error.args[0])
         except OffsetOutOfRangeError as error:
             gone = error.args[0]
-        self._check_topics()
+        if fetched or gone:
+            self._check_topics()
         previous, self.member = self.member, self._consumer.group_metadata()
         self.has_rebalanced = self.member != previous
         if self.has_rebalanced:
@@ -147,11 +153,12 @@ class GroupReader:
 
     def _check_topics(self) -> None:
         """The client would read a topic that is made again from where it was in the old one."""
-        for topic, known in self._topic_ids.items():
-            present = seams.topic_id(self._consumer, topic)
-            if known not in (None, present):
-                raise KafkaError(f"topic {topic} was deleted")
-            self._topic_ids[topic] = present
+        if time.monotonic() - self._last_check < SAME_TOPIC_SECONDS:
+            return
+        self._last_check = time.monotonic()
+        for topic in self._topics:
+            if self._admin.topic_id(topic.name) != topic.id:
+                raise PassingError(f"Topic {topic.name} was deleted")
 
     def _skip_gap(self, partition: TopicPartition, offset: int) -> None:
         earliest = self._consumer.beginning_offsets([partition])[partition]
@@ -181,6 +188,7 @@ class GroupReader:
         if not self.partitions:  # Work between polls would make the client drop a finished join.
             self._last_caught_up = now
             return
+        self._check_topics()
         ends = self._consumer.end_offsets(self.partitions, timeout_ms=PROBE_SECONDS * 1000)
         self._last_answer = time.monotonic()
         positions = {partition: seams.position(self._consumer, partition) for partition in ends}

@@ -85,11 +85,6 @@ def limit_fetches(consumer: KafkaConsumer, max_bytes: int) -> None:
     consumer._fetcher.config["fetch_max_bytes"] = min(max_bytes, consumer.config["fetch_max_bytes"])
 
 
-def topic_id(consumer: KafkaConsumer, topic: str) -> object:
-    """As of the client's latest metadata, or None if that has no such topic."""
-    return consumer._client.cluster.topic_id(topic)
-
-
 def position(consumer: KafkaConsumer, partition: TopicPartition) -> int | None:
     """Unlike `KafkaConsumer.position`, this never waits for the broker."""
     known = consumer._subscription.assignment[partition].position

@@ -71,6 +71,11 @@ class Admin:
             raise StaleMetadata(f"topic {name} has just been made or deleted")
         raise missing_acl("DescribeConfigs", "Topic", name)
 
+    def topic_id(self, name: str) -> str | None:
+        """One request, where `find` takes two."""
+        described = self._describe(name)
+        return str(described["topic_id"]) if described else None
+
     def ensure(
         self,
         name: str,

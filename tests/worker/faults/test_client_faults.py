@@ -1,0 +1,157 @@
+"""Each guard against a fault of kafka-python's, at the moment when it is needed."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+from confluent_kafka.admin import NewPartitions
+from kafka.errors import KafkaError
+
+from tests.worker.deployment import eventually
+from tests.worker.faults.proxy import JOIN_GROUP, OFFSET_FETCH
+from worker.kafka.group import GroupReader
+from worker.kafka.records import Records
+from worker.kafka.topics import Admin
+from worker.kafka.writer import Writer
+
+
+@pytest.fixture
+def cluster(deployment, proxy):
+    """Its input topic has two partitions, each with three records."""
+    deployment.create(deployment.cluster.input_topic, partitions=2)
+    deployment.create(deployment.cluster.output_topic)
+    for partition in (0, 1):
+        deployment.send([b"a", b"b", b"c"], partition=partition)
+    return replace(deployment.cluster, bootstrap_servers=proxy.address)
+
+
+@pytest.fixture
+def output(cluster):
+    with Admin(cluster) as admin:
+        return admin.find(cluster.output_topic)
+
+
+@pytest.fixture
+def reader(cluster):
+    with join(cluster) as joined:
+        yield joined
+
+
+@contextmanager
+def join(cluster, **config):
+    with Admin(cluster) as admin:
+        topics = [admin.find(cluster.input_topic)]
+        with GroupReader(cluster, admin, cluster.group, topics, print, **config) as reader:
+            yield reader
+
+
+def poll(reader):
+    reader.poll(1 << 20)
+    return sum(map(len, reader.slices))
+
+
+def read(reader, count):
+    counts = []
+    eventually(lambda: counts.append(poll(reader)) or sum(counts) >= count)
+    assert sum(counts) == count
+
+
+def rebalance(cluster, reader):
+    """Another member comes, takes a partition, and goes."""
+    with join(cluster) as other, ThreadPoolExecutor() as background:
+        joining = background.submit(eventually, lambda: other.poll(1) or other.partitions)
+        eventually(lambda: poll(reader) >= 0 and len(reader.partitions) == 1)
+        joining.result()
+    eventually(lambda: poll(reader) >= 0 and len(reader.partitions) == 2)
+
+
+def test_a_refused_batch_commits_no_offsets(deployment, cluster, output, reader):
+    deployment.configure(output.name, {"max.message.bytes": 1000})
+    with Admin(cluster) as admin:
+        eventually(lambda: admin.find(output.name).max_batch_bytes == 1000)
+    read(reader, 6)
+
+    with Writer(cluster, cluster.group) as writer:
+        writer.write(output, Records.of([b"%d" % number for number in range(1000)]))
+        with pytest.raises(KafkaError, match="MessageSizeTooLarge"):
+            writer.commit(reader)
+    with Writer(cluster, cluster.group):
+        assert max(deployment.committed()) < 0
+
+
+def test_a_commit_outlives_a_short_loss_of_its_coordinator(deployment, proxy, cluster, output):
+    with Writer(cluster, cluster.group) as writer, ThreadPoolExecutor() as background:
+        writer.write(output, Records.of([b"verdict"]))
+        writer.flush()
+        with proxy.down():
+            commit = background.submit(writer.commit)
+            time.sleep(1)
+        commit.result()
+
+    assert len(deployment.read(output.name)) == 1
+
+
+def test_a_former_member_cannot_commit(deployment, cluster, output):
+    with Writer(cluster, cluster.group) as writer:
+        with join(cluster) as reader:
+            read(reader, 6)
+        writer.write(output, Records.of([b"verdict"]))
+        with pytest.raises(KafkaError, match="CommitFailed"):
+            writer.commit(reader)
+
+    with Writer(cluster, cluster.group):
+        assert deployment.read(output.name) == []
+
+
+def test_a_rebalance_goes_back_to_the_committed_offsets(cluster, reader):
+    read(reader, 6)
+    with join(cluster) as other, ThreadPoolExecutor() as background:
+        elsewhere = background.submit(read, other, 3)
+        read(reader, 3)
+        elsewhere.result()
+
+
+def test_lag_is_known_after_a_rebalance_on_a_quiet_topic(cluster, reader):
+    read(reader, 6)
+    reader.commit(reader.take_offsets())
+    rebalance(cluster, reader)
+
+    eventually(lambda: poll(reader) == reader.lag() == 0, 20)
+
+
+def test_a_slow_join_for_added_partitions_is_finished(deployment, proxy, cluster):
+    topic = cluster.input_topic
+    with join(cluster, metadata_max_age_ms=500) as reader:
+        read(reader, 6)
+
+        def add_a_partition():
+            deployment.admin.create_partitions([NewPartitions(topic, 3)])[topic].result()
+            eventually(lambda: poll(reader) >= 0 and not reader.joined)
+
+        with proxy.holding(JOIN_GROUP, cluster.group, provoke=add_a_partition):
+            pass
+        time.sleep(1)  # The join ends between two polls.
+        eventually(lambda: poll(reader) >= 0 and len(reader.partitions) == 3, 20)
+
+
+def test_a_late_answer_about_offsets_is_not_used_after_a_rebalance(proxy, cluster, reader):
+    def ask():
+        eventually(lambda: poll(reader) >= 0 and reader.partitions)
+
+    with proxy.holding(OFFSET_FETCH, cluster.group, provoke=ask):
+        pass
+    with join(cluster) as other, ThreadPoolExecutor() as background:
+        elsewhere = background.submit(read, other, 3)
+        time.sleep(3)  # The reader's heartbeat learns of the rebalance before it polls again.
+        read(reader, 3)
+        elsewhere.result()
+        for member in (reader, other):
+            member.commit(member.take_offsets())
+
+    counts = []
+    eventually(
+        lambda: counts.append(poll(reader)) or (len(reader.partitions), reader.lag()) == (2, 0)
+    )
+    assert sum(counts) == 0
