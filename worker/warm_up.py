@@ -1,15 +1,17 @@
-"""Compiles every kernel that the worker calls, or loads it from Numba's cache.
+"""Compiles every kernel that is ever called, or loads it from Numba's cache.
 
 Compiling inside a transaction would outlast its timeout. The image runs this as it is built.
 """
 
 from dataclasses import replace
 
-from trainer.explaining import top_reasons
-
+from trainer.explaining import explain, top_reasons
+from trainer.features import featurise
 from trainer.ledger import Ledger
 from trainer.policy import Policy
 from trainer.reports import Report
+from trainer.training import train
+from trainer.weighing import Weigher
 from worker.kafka.batches import NO_CODEC, Batch
 from worker.kafka.packing import pack
 from worker.kafka.records import Records
@@ -31,14 +33,17 @@ def _warm_records() -> None:
 
 
 def _warm_model() -> None:
-    policy = Policy({})
-    policy.take([Report(text, "ham", operator=True, seed=True) for text in TEXTS[:20]])
-    policy.take([Report("spam", "spam", operator=True), Report("more spam", "spam", "user")])
-    policy.offer(TEXTS[20:])
+    entries = train(TEXTS, [True, False] * (len(TEXTS) // 2)).entries
+    policy = Policy(entries)
+    policy.take([Report("spam", "spam", operator=True), Report("ham", "ham", operator=True)])
+    policy.take([Report("more spam", "spam", "user")])
+    policy.offer(TEXTS)
     policy.settle(0)
-    scorer = Ledger(policy.drain()).model.scorer()
-    scorer.score(TEXTS)
+    Weigher().add_counts(featurise(TEXTS).summed([1] * len(TEXTS)))
+    scorer = Ledger(entries.items()).model.scorer()
+    assert scorer.trained, "an untrained model skips the kernels that explain"
     top_reasons(scorer, TEXTS)
+    explain(scorer, TEXTS[0])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,18 @@
+import os
+import subprocess
+import sys
+
+NEVER_COMPILED = """
+import gc, numba, worker.service, worker.learning, worker.scoring, worker.warm_up
+worker.warm_up.warm_up()
+for each in gc.get_objects():
+    if isinstance(each, numba.core.dispatcher.Dispatcher) and not each.signatures:
+        if each.__module__.startswith(("trainer.", "worker.")):
+            print(each.__module__, each.__name__)
+"""
+
+
+def test_every_kernel_is_compiled(tmp_path):
+    # From a cache, a kernel's callees are not loaded by themselves, and so would not show.
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", NEVER_COMPILED], env=env) == b""
