@@ -42,7 +42,7 @@ def plain(character: str) -> str:
     if character.isspace() or character == _BRAILLE_BLANK:
         return " "
     category = unicodedata.category(character)
-    if category in ("Cc", "Cf") or _INVISIBLE.match(character):
+    if category in ("Cc", "Cf") or _INVISIBLE.match(character) or _ACCENTS.match(character):
         return ""
     if category == "Cs":
         return "\N{REPLACEMENT CHARACTER}"

@@ -20,6 +20,7 @@ _DESK = np.dtype(
         ("glyphs", np.int64, MOST_PLACES),
         ("origins", np.int64, MOST_PLACES),
         ("scrambled", np.uint32, MOST_PLACES),
+        ("had_gaps", np.bool_),  # whether any glyph is AFTER_GAP
         # For each token: its places, and the state of the hash after it and after its pair.
         ("starts", np.uint32, MOST_PLACES),
         ("stops", np.uint32, MOST_PLACES),

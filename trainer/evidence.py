@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from trainer.compiled import kernel
+from trainer.compiled import inlined, kernel
 from trainer.desk import Desk
 from trainer.glyphs import DIGIT, PUNCTUATION, kind_of
 from trainer.hashing import N_BUCKETS
@@ -20,7 +20,7 @@ HAM, SPAM = 0, 1
 KNOWN_MASS = 2.0
 # A text is foreign below the first share of known features and familiar above the second.
 KNOWN_WORDS = 0.2, 0.5
-KNOWN_TRIGRAMS = 0.65, 0.9
+KNOWN_TRIGRAMS = 0.7, 0.9
 LONGEST_KNOWN = 8  # letters that one word vouches for, lest a line of base64 pass by a collision
 FOREIGN = 0.1  # the share of its log-odds that a foreign text keeps
 
@@ -64,13 +64,20 @@ def tilt_of(evidence: Evidence) -> float:
 
 
 @kernel
+def known_mass(evidence: Evidence) -> float:
+    """The mass above which a feature is known. Never 0."""
+    masses = evidence.class_masses
+    return float(KNOWN_MASS * max(masses[HAM] + masses[SPAM], 1.0) / N_BUCKETS)
+
+
+@kernel
 def push_of(evidence: Evidence, bucket: int, tilt: float) -> float:
     """A feature's log likelihood ratio. One that leans neither way is left out of the row."""
     lean = evidence.leans[bucket]
     return float(lean + tilt) if lean else 0.0
 
 
-@kernel
+@inlined
 def weigh_up(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[float, float, int]:
     """The log-odds of the text on the desk, the scale of its row, and its number of features."""
     total, leaning, features = 0.0, 0, 0
@@ -83,10 +90,10 @@ def weigh_up(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[float, flo
     return scale * (total + leaning * tilt_of(evidence)), scale, features
 
 
-@kernel
+@inlined
 def _familiarity(evidence: Evidence, desk: Desk, layout: Layout) -> float:
     """From FOREIGN to 1. Trigrams speak for texts with no spaces, whose words are all new."""
-    least = KNOWN_MASS * (evidence.class_masses[HAM] + evidence.class_masses[SPAM]) / N_BUCKETS
+    least = known_mass(evidence)
     known = letters = 0
     for token in range(layout.pairs):
         bucket, start = desk.buckets[token], desk.starts[token]

@@ -11,8 +11,8 @@ from trainer.desk import Desk, Desks, own_desks
 from trainer.evidence import Evidence, push_of, tilt_of
 from trainer.features import Bounds, featurise
 from trainer.glyphs import GLYPH_TABLE, IDEOGRAPH, Codes, Glyphs, code_points, kind_of
-from trainer.scoring import Floats, Scorer, judge, span_of
-from trainer.tokens import Layout, read
+from trainer.scoring import Floats, Scorer, judge, read_to_judge, span_of
+from trainer.tokens import Layout
 from trainer.verdicts import NO_OPINION
 
 PRIOR = 0.0  # the model starts every message at even odds
@@ -93,7 +93,7 @@ def _pieces(
     judgement, layout = judge(table, codes, evidence, desks)
     desk = desks[0]
     if judgement.stop - judgement.start != layout.used or judgement.start:
-        layout = read(table, codes[judgement.start : judgement.stop], desk)
+        layout = read_to_judge(table, codes[judgement.start : judgement.stop], evidence, desk)
     by_token, rest = _token_pushes(evidence, desk, layout)
     spans, pushes = np.empty((layout.pairs, 2), np.int64), np.zeros(layout.pairs)
     piece, first = -1, 0

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from trainer.compiled import kernel
+from trainer.compiled import inlined, kernel
 from trainer.desk import SECTION, Desk, at
 from trainer.glyphs import (
+    AFTER_GAP,
     ANOTHER_FOLLOWS,
     DIGIT,
     IDEOGRAPH,
@@ -21,12 +22,13 @@ from trainer.glyphs import (
 )
 
 BLANK = glyph_for(" ")
-WIDE = 1  # tells a run of white space from one space, which keeps "f r e e  n o w" two words
+# A run of white space is typed as no character is, so "f r e e  n o w" stays two words.
+WIDE = 0x1F0000
 ZERO = ord("0")
 LEET = np.array([list(map(glyph_for, digits)) for digits in ("oi2eas6t89", "OI2EAS6T89")])
 
 
-@kernel
+@inlined
 def fold(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
     """Put the first section of `codes` on the desk, between two spaces.
 
@@ -38,7 +40,7 @@ def fold(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
     return size, used
 
 
-@kernel
+@inlined
 def _look_up(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
     """Drop what is invisible, and make each run of white space one glyph."""
     desk.glyphs[0] = BLANK
@@ -69,23 +71,13 @@ def _put(desk: Desk, last: int, after_space: bool, glyph: int, origin: int) -> t
     return last, is_space
 
 
-@kernel
+@inlined
 def _close_up(desk: Desk, size: int) -> int:
-    """Take the separators out of "f.r.e.e", "f r e e" and "免*费*领*取".
-
-    A sign is a separator once it has stood twice in a row between single characters. From then
-    on it is taken out of two-letter words too.
-    """
+    """Take the separators out of "f.r.e.e", "f r e e" and "免*费*领*取"."""
     glyphs, first = desk.glyphs, size
     for place in range(2, size - 4):
         first = min(first, place if _begins_spacing(glyphs, place) else size)
-    separator = -1
-    for place in range(first, size - 2):
-        if _parts_singles(glyphs, place):
-            if place < size - 4 and _begins_spacing(glyphs, place):
-                separator = typed_of(glyphs[place])
-            if typed_of(glyphs[place]) == separator:
-                glyphs[place] |= INVISIBLE
+    desk.had_gaps = first < size and _hide_separators(glyphs, first, size)
     kept = first
     for place in range(first, size):
         glyph = glyphs[at(place)]
@@ -95,11 +87,34 @@ def _close_up(desk: Desk, size: int) -> int:
 
 
 @kernel
+def _hide_separators(glyphs: Glyphs, first: int, size: int) -> bool:
+    """A sign that has stood twice in a row between singles is taken out of "t.o" too."""
+    separator, run_end, found = -1, 0, False
+    for place in range(first, size - 2):
+        if not _parts_singles(glyphs, place):
+            continue
+        sign, last_sign = glyphs[place], glyphs[place - 2]
+        if kind_of(sign) == SPACE and last_sign & INVISIBLE and kind_of(last_sign) != SPACE:
+            continue  # a real space, as in "w.i.n a c.a.r"
+        if place < size - 4 and _begins_spacing(glyphs, place):
+            run_end = place + 2
+            if typed_of(sign) == typed_of(glyphs[run_end]):
+                separator = typed_of(sign)
+        if typed_of(sign) == separator or run_end in (place, place + 2):
+            glyphs[place] |= INVISIBLE
+            glyphs[place + 1] |= AFTER_GAP
+            found = True
+    return found
+
+
+@kernel
 def _begins_spacing(glyphs: Glyphs, place: int) -> bool:
-    sign, single = glyphs[at(place)], glyphs[at(place + 1)]
+    """Whether two signs part three singles. Around a letter, the signs need not be the same."""
+    sign, single, next_sign = glyphs[at(place)], glyphs[at(place + 1)], glyphs[at(place + 2)]
+    is_mixed = (kind_of(single) >= LOWER) & (kind_of(sign) != SPACE) & (kind_of(next_sign) != SPACE)
     return (
-        (typed_of(sign) == typed_of(glyphs[at(place + 2)]))
-        & (kind_of(sign) < IDEOGRAPH)
+        ((typed_of(sign) == typed_of(next_sign)) | is_mixed)
+        & (max(kind_of(sign), kind_of(next_sign)) < IDEOGRAPH)
         & (kind_of(single) >= IDEOGRAPH)
         & _parts_singles(glyphs, place)
         & _parts_singles(glyphs, place + 2)
@@ -113,7 +128,7 @@ def _parts_singles(glyphs: Glyphs, place: int) -> bool:
     return before & ends_token(glyphs[at(place + 1)], glyphs[at(place + 2)])
 
 
-@kernel
+@inlined
 def _read_leet(glyphs: Glyphs, size: int) -> None:
     """Read one or two digits that touch a letter as the letters they resemble: "fr33"."""
     touching = size

@@ -24,6 +24,7 @@ KIND_MASK = 7
 RUNS_ON = DIGIT << KIND_SHIFT  # the bit that the kinds of digits and letters share
 INVISIBLE = 1 << 28
 ANOTHER_FOLLOWS = 1 << 29
+AFTER_GAP = 1 << 30  # a separator before it was taken out
 FOLDED_SHIFT = 32
 
 # Each code point's glyphs. Filled as characters are met, since all of Unicode takes seconds.

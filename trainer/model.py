@@ -22,6 +22,8 @@ __all__ = ["FEATURES_VERSION", "Model", "Scorer"]
 
 CHUNK = 2**20  # characters featurised at once
 
+Term = tuple[Counts, int, int]  # a sum of rows, its label, and 1 to learn it or -1 to undo it
+
 
 class Model:
     """Learns only through `partial_fit`. For one thread; other threads use its `scorer()`.
@@ -38,18 +40,7 @@ class Model:
         """Learn lessons with one `partial_fit`. A negative weight undoes a lesson exactly."""
         labels = np.full(len(texts), is_spam, np.int64)
         by_row = np.full(len(texts), weights, np.float64)
-        sums = np.zeros((2, N_BUCKETS))
-        for chunk in _chunks(texts):
-            _accumulate(*featurise(texts[chunk]).sparse, labels[chunk], by_row[chunk], sums)
-        terms = []
-        for label in (HAM, SPAM):
-            buckets = np.flatnonzero(sums[label] != 0).astype(np.int32)
-            values, weight = sums[label, buckets], by_row[labels == label].sum()
-            # MultinomialNB takes a negative weight, but no negative count.
-            gains, losses = values > 0, values < 0
-            terms.append((Counts(buckets[gains], values[gains], weight), label, 1))
-            terms.append((Counts(buckets[losses], -values[losses], 0.0), label, -1))
-        self._fit(terms)
+        self._fit(_summed(texts, labels, by_row))
 
     def learn_counts(self, added: Sequence[Counts] = (), removed: Sequence[Counts] = ()) -> None:
         """Learn summed messages as ham, and undo others, with one `partial_fit`."""
@@ -64,8 +55,7 @@ class Model:
             raise UserError("The model has not learned enough of both spam and ham to be used.")
         return Pipeline([("rows", ScoredRows(scorer)), ("classifier", deepcopy(self.classifier))])
 
-    def _fit(self, terms: list[tuple[Counts, int, int]]) -> None:
-        """Learn each sum under its label, times its sign."""
+    def _fit(self, terms: list[Term]) -> None:
         terms = [term for term in terms if len(term[0].buckets) or term[0].weight]
         if not terms:
             return
@@ -83,6 +73,21 @@ class Model:
         _refresh(self._evidence, buckets, self.classifier.feature_count_)
         self._evidence["class_weights"] = self.classifier.class_count_
         self._evidence["class_masses"] = self.classifier.feature_count_.sum(axis=1)
+
+
+def _summed(texts: Sequence[str], labels: NDArray[np.int64], weights: Floats) -> list[Term]:
+    sums = np.zeros((2, N_BUCKETS))
+    for chunk in _chunks(texts):
+        _accumulate(*featurise(texts[chunk]).sparse, labels[chunk], weights[chunk], sums)
+    terms = []
+    for label in (HAM, SPAM):
+        buckets = np.flatnonzero(sums[label] != 0).astype(np.int32)
+        values, weight = sums[label, buckets], weights[labels == label].sum()
+        # MultinomialNB takes a negative weight, but no negative count.
+        gains, losses = values > 0, values < 0
+        terms.append((Counts(buckets[gains], values[gains], weight), label, 1))
+        terms.append((Counts(buckets[losses], -values[losses], 0.0), label, -1))
+    return terms
 
 
 def _chunks(texts: Sequence[str]) -> Iterator[slice]:

@@ -12,6 +12,7 @@ from trainer.desk import Desk, Desks, own_desks
 from trainer.evidence import HAM, Evidence, is_trained, push_of, tilt_of, weigh_up
 from trainer.features import Bounds, Rows, featurise
 from trainer.glyphs import GLYPH_TABLE, Codes, Glyphs
+from trainer.respacing import respace
 from trainer.tokens import Layout, read
 from trainer.verdicts import NO_OPINION
 
@@ -20,8 +21,7 @@ Floats = NDArray[np.float64]
 # Any long text has a stretch that looks a little like spam. So parts are sought only in a message
 # with LONG times the features of the usual good one, and must reach PART_ODDS to decide.
 LONG = 2.0
-PART_ODDS = 3.0
-PART_PUSH = 1.0
+PART_ODDS = 2.75
 
 
 class Judgement(NamedTuple):
@@ -77,29 +77,49 @@ def score_of(judgement: Judgement, evidence: Evidence) -> float:
 def judge(
     table: Glyphs, codes: Codes, evidence: Evidence, desks: Desks
 ) -> tuple[Judgement, Layout]:
-    """Judge one message. Its own row is left on the first desk, in the layout returned."""
-    desk, spare = desks[0], desks[1]
-    layout = read(table, codes, desk)
-    odds, scale, features = weigh_up(evidence, desk, layout)
-    whole = Judgement(odds, 0, layout.used, scale)
-    if odds >= PART_ODDS or not is_trained(evidence):
-        return whole, layout
-    usual = evidence.class_masses[HAM] / evidence.class_weights[HAM]
-    if features < LONG * usual and layout.used == len(codes):
-        return whole, layout
+    """Judge one message. Its first section is left on the first desk, in the layout returned."""
+    layout = read_to_judge(table, codes, evidence, desks[0])
+    odds, scale, features = weigh_up(evidence, desks[0], layout)
+    judgement = Judgement(odds, 0, layout.used, scale)
+    if odds < PART_ODDS and is_trained(evidence):
+        is_long = features >= LONG * _usual_features(evidence) or layout.used < len(codes)
+        if is_long:
+            judgement = _by_parts(table, codes, evidence, desks, layout, judgement)
+    return judgement, layout
 
-    offset, section = 0, layout
+
+@kernel
+def read_to_judge(table: Glyphs, codes: Codes, evidence: Evidence, desk: Desk) -> Layout:
+    """Like `read`, with the words of spaced-out text told apart."""
+    layout = read(table, codes, desk)
+    return respace(evidence, desk, layout) if desk.had_gaps else layout
+
+
+@kernel
+def _usual_features(evidence: Evidence) -> float:
+    return float(evidence.class_masses[HAM] / evidence.class_weights[HAM])
+
+
+@kernel
+def _by_parts(
+    table: Glyphs, codes: Codes, evidence: Evidence, desks: Desks, section: Layout, whole: Judgement
+) -> Judgement:
+    """Judge the worst stretch of each section as a message by itself, until one is spam."""
+    desk, spare = desks[0], desks[1]
+    offset = 0
     while True:
         push, start, stop = _worst_stretch(evidence, desk, section)
-        if push > PART_PUSH * np.sqrt(usual):
+        # A few bad words are no message: it must push as hard as a spam of the usual size.
+        if push > np.sqrt(_usual_features(evidence)):
             start, stop = offset + start, offset + stop
-            odds, scale, _ = weigh_up(evidence, spare, read(table, codes[start:stop], spare))
+            part = read_to_judge(table, codes[start:stop], evidence, spare)
+            odds, scale, _ = weigh_up(evidence, spare, part)
             if odds >= PART_ODDS:
-                return Judgement(odds, start, stop, scale), layout
+                return Judgement(odds, start, stop, scale)
         offset += section.used
         if offset == len(codes):
-            return whole, layout
-        desk, section = spare, read(table, codes[offset:], spare)
+            return whole
+        desk, section = spare, read_to_judge(table, codes[offset:], evidence, spare)
 
 
 @kernel

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trainer.compiled import kernel
+from trainer.compiled import inlined, kernel
 from trainer.desk import MOST_PLACES, VECTOR, Desk, at
 from trainer.folding import fold
 from trainer.glyphs import (
@@ -63,6 +63,12 @@ class Layout(NamedTuple):
 def read(table: Glyphs, codes: Codes, desk: Desk) -> Layout:
     """Put the features of the first section of `codes` on the desk."""
     size, used = fold(table, codes, desk)
+    return tokenise(desk, size, used)
+
+
+@kernel
+def tokenise(desk: Desk, size: int, used: int) -> Layout:
+    """Put the features of the desk's glyphs on it."""
     tokens = _find_tokens(desk, size)
     typed = _add_words(desk, tokens)
     trigrams = _add_typed(desk, tokens, typed)
@@ -78,7 +84,7 @@ def _whole_vectors(count: int) -> int:
     return count + -count % VECTOR
 
 
-@kernel
+@inlined
 def _find_tokens(desk: Desk, size: int) -> int:
     for place in range(_whole_vectors(size)):
         desk.scrambled[place] = scramble(folded_of(desk.glyphs[place]))
@@ -100,7 +106,7 @@ def _find_tokens(desk: Desk, size: int) -> int:
     return tokens
 
 
-@kernel
+@inlined
 def _add_words(desk: Desk, tokens: int) -> int:
     """Add the words, the pairs and the opening. Like each `_add`, returns the next free slot."""
     starts, stops, buckets = desk.starts, desk.stops, desk.buckets
@@ -117,7 +123,7 @@ def _add_words(desk: Desk, tokens: int) -> int:
     return 2 * tokens + opening
 
 
-@kernel
+@inlined
 def _add_typed(desk: Desk, tokens: int, slot: int) -> int:
     for token in range(tokens):
         start, stop = desk.starts[token], desk.stops[token]
@@ -131,7 +137,7 @@ def _add_typed(desk: Desk, tokens: int, slot: int) -> int:
     return slot
 
 
-@kernel
+@inlined
 def _add_trigrams(desk: Desk, size: int, first: int) -> int:
     for start in range(_whole_vectors(size - 2)):
         state = EMPTY
@@ -147,7 +153,7 @@ def _add_trigrams(desk: Desk, size: int, first: int) -> int:
     return slot
 
 
-@kernel
+@inlined
 def _add_measures(desk: Desk, size: int, first: int) -> int:
     values, length = desk.details[first:], max(size - 2, 0)
     # Steps of several widths, out of line with each other, so that near lengths share most.
@@ -166,7 +172,7 @@ def _add_measures(desk: Desk, size: int, first: int) -> int:
     return first + MEASURES
 
 
-@kernel
+@inlined
 def _tally_kinds(glyphs: Glyphs, size: int) -> tuple[int, int]:
     """How many glyphs are of each kind: four 16-bit counts to an integer, which vectorises."""
     low = high = 0
@@ -178,7 +184,7 @@ def _tally_kinds(glyphs: Glyphs, size: int) -> tuple[int, int]:
     return low, high
 
 
-@kernel
+@inlined
 def _drop_repeats(desk: Desk, end: int) -> None:
     if desk.stamp == LAST_STAMP:
         desk.stamps[:], desk.stamp = 0, 0

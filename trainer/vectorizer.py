@@ -12,7 +12,7 @@ from trainer.desk import own_desks
 from trainer.features import featurise
 from trainer.glyphs import GLYPH_TABLE, code_points, folded_of, typed_of
 from trainer.hashing import ENCODING, N_BUCKETS
-from trainer.scoring import Scorer, judge
+from trainer.scoring import Scorer, judge, read_to_judge
 from trainer.tokens import (
     FIRST_MEASURE,
     FIRST_VALUE,
@@ -66,16 +66,18 @@ class ScoredRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return True
 
     def transform(self, texts: Iterable[str]) -> csr_matrix:
-        parts, scales = [], []
-        for text in _listed(texts):
-            judgement, _ = judge(GLYPH_TABLE, code_points(text), self.scorer.evidence, own_desks())
-            parts.append(text[judgement.start : judgement.stop])
-            scales.append(judgement.scale)
-        rows = FoldingVectorizer().transform(parts)
-        leaning = self.scorer.evidence["leans"][rows.indices] != 0
-        rows.data = np.repeat(scales, np.diff(rows.indptr)) * leaning
-        rows.eliminate_zeros()
-        return rows
+        evidence, desks = self.scorer.evidence, own_desks()
+        buckets, values, sizes = [np.empty(0, np.uint32)], [np.empty(0)], [0]
+        for codes in map(code_points, _listed(texts)):
+            judgement, _ = judge(GLYPH_TABLE, codes, evidence, desks)
+            part = codes[judgement.start : judgement.stop]
+            found = desks[0]["buckets"][: read_to_judge(GLYPH_TABLE, part, evidence, desks[0]).end]
+            leaning = np.sort(found[evidence["leans"][found] != 0])
+            buckets.append(leaning)
+            values.append(np.full(len(leaning), judgement.scale))
+            sizes.append(len(leaning))
+        rows = np.concatenate(values), np.concatenate(buckets), np.cumsum(sizes)
+        return csr_matrix(rows, (len(sizes) - 1, N_BUCKETS))
 
 
 def _listed(texts: Iterable[str]) -> list[str]:

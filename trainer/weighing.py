@@ -123,12 +123,14 @@ def _learn(
 ) -> tuple[Floats, Floats]:
     weights, scores = np.empty(len(labels)), np.empty(len(labels))
     for row in range(len(labels)):
-        label = int(labels[row])
-        judgement, layout = judge(table, codes[bounds[row] : bounds[row + 1]], evidence, desks)
+        message, label = codes[bounds[row] : bounds[row + 1]], int(labels[row])
+        judgement, layout = judge(table, message, evidence, desks)
         scores[row] = score_of(judgement, evidence)
         weight = _error_weight(judgement, label, evidence) * factors[row]
         weights[row] = _whole_steps(min(weight, caps[row]))
-        if weights[row]:
+        if desks[0].had_gaps:  # the desk holds the respaced text, which is not the lesson's row
+            _add(table, message, label, weights[row], counts, evidence, desks)
+        elif weights[row]:
             _count(desks[0], layout.end, label, weights[row], counts, evidence)
     return weights, scores
 
