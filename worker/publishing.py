@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from concurrent.futures import Future
 
 from worker.answering import Answer
 from worker.kafka.group import GroupReader
@@ -11,7 +12,7 @@ from worker.metrics import Metrics
 GATHER_SECONDS = 0.5
 MOST_SLICES = 16
 QUICK_COMMIT_SECONDS = 1
-FETCH_BYTES_A_SLICE = 512 << 10
+FETCH_BYTES_A_SLICE = 256 << 10
 
 
 class Publisher:
@@ -26,7 +27,7 @@ class Publisher:
         self._writer = writer
         self._metrics = metrics
         self._room = 1
-        self._answers: list[Answer] = []
+        self._answers: list[Future[Answer]] = []
         self._due_at = 0.0
 
     @property
@@ -38,19 +39,20 @@ class Publisher:
         waiting = len(self._answers)
         return waiting >= self._room or (waiting > 0 and time.monotonic() > self._due_at)
 
-    def write(self, answers: Iterable[Answer]) -> None:
+    def add(self, answers: Iterable[Future[Answer]]) -> None:
+        """Waits for all but the newest, which is scored while the caller decodes the next."""
         for answer in answers:
             if not self._answers:
                 self._due_at = time.monotonic() + GATHER_SECONDS
+            self._write()
             self._answers.append(answer)
-            for topic, records in answer.writes:
-                self._writer.write(topic, records)
 
     def commit(self) -> None:
         """Commit the answers with the offsets of all that was read, and only then count them."""
+        self._write()
         began = time.monotonic()
         self._writer.commit(self._reader)
-        answers, self._answers = self._answers, []
+        answers, self._answers = [answer.result() for answer in self._answers], []
         if not answers:
             return
         is_quick = time.monotonic() - began < QUICK_COMMIT_SECONDS
@@ -59,3 +61,8 @@ class Publisher:
         for answer in answers:
             self._metrics.count_verdicts(answer.verdicts, answer.scores, answer.timestamps)
             self._metrics.count_dead_letters(answer.refusals.values())
+
+    def _write(self) -> None:
+        """Send the newest answer, once it is ready. Those before it have been sent."""
+        for topic, records in self._answers[-1].result().writes if self._answers else ():
+            self._writer.write(topic, records)

@@ -1,6 +1,8 @@
 """The score loop: poll, decode, score, publish, commit."""
 
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from kafka.structs import OffsetAndMetadata
 
@@ -58,7 +60,9 @@ class Scoring:
                 cluster, self._transactional_id, transaction_timeout_ms=TRANSACTION_TIMEOUT_MS
             ) as writer,
             GroupReader(cluster, admin, cluster.group, [source], on_gap, **FETCH) as reader,
+            ThreadPoolExecutor(1, "answer") as second_core,
         ):
+            answer = partial(second_core.submit, answerer.answer)
             publisher = Publisher(reader, writer, self._metrics)
             while pulse.beat(None if reader.joined else "joining the group"):
                 reader.poll(publisher.fetch_bytes)
@@ -68,12 +72,12 @@ class Scoring:
                     return
                 for records in reader.slices:
                     admitted = probation.admit(records, self._decoder.decode(records))
-                    publisher.write(answerer.answer(*each, model) for each in admitted)
+                    publisher.add(answer(*each, model) for each in admitted)
                     if publisher.is_due:
                         publisher.commit()
                         if not pulse.beat():
                             return
-                publisher.write(answerer.answer(*each, model) for each in probation.release())
+                publisher.add(answer(*each, model) for each in probation.release())
                 if not probation.is_holding:
                     publisher.commit()
                 self._metrics.set_lag(source.name, reader.lag())

@@ -1,7 +1,9 @@
 """One replica: three loops and an HTTP server."""
 
+import ctypes
 import gc
 import logging
+import platform
 
 from prometheus_client import disable_created_metrics
 
@@ -14,9 +16,12 @@ from worker.supervision import Loop, stop_on_signals, supervise
 
 log = logging.getLogger(__name__)
 
+M_ARENA_MAX = -8  # From glibc's malloc.h.
+
 
 def serve(settings: Settings) -> None:
     """Blocks until SIGTERM or SIGINT. Raises UserError for what the operator must put right."""
+    _share_one_heap()
     configure_logging(settings.log_level)
     disable_created_metrics()  # type: ignore[no-untyped-call]
     health = Health(["follow", "score", "learn"])
@@ -30,6 +35,12 @@ def serve(settings: Settings) -> None:
         )
         supervise(_loops(settings, metrics), health, metrics)
     log.info("Stopped")
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and each heap keeps what it once needed: 75 MB in all."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _loops(settings: Settings, metrics: Metrics) -> dict[str, Loop]:

@@ -16,7 +16,7 @@ from worker.kafka.records import Records
 from worker.kafka.spans import NULL, Bytes, Ints, Spans
 from worker.kafka.varints import read_field, read_varint
 
-SLICE_BYTES = 1 << 20
+SLICE_BYTES = 512 << 10
 """Enough to make the cost of a call vanish, and little enough to stay in the processor's cache."""
 WITHHELD_IN_A_SLICE = 10_000
 MIN_RECORD_BYTES = 7
