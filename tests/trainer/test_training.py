@@ -61,5 +61,5 @@ def test_a_file_sorted_by_label_trains_as_well(errors):
     assert errors(lambda rows: sorted(rows, key=lambda row: row[1])) <= 1.2 * errors()
 
 
-def test_rows_over_the_cap_cost_little(errors):
-    assert errors(max_lessons=2000) <= 1.25 * errors()
+def test_over_the_cap_the_chosen_rows_beat_as_many_taken_blindly(errors):
+    assert errors(max_lessons=2000) < errors(lambda rows: rows[:1800])

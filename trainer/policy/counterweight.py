@@ -24,7 +24,8 @@ SUMMED = 20
 # A draw waits for this much credit, or in a large model for this share of all that was used.
 LEAST_CREDIT, LEAST_SHARE = 0.25, 1 / 500
 LEAST_NEWS = 5
-TOLERATED_ERROR = 0.02
+# The error weight that traffic may keep. The head start is only for a model that needs it.
+TOLERATED_ERROR, TOLERATED_AT_FIRST = 0.015, 0.05
 MAX_DRAWS = 20
 MAX_SUMS = 1000
 MAX_TRAFFIC_BYTES = 16_000_000
@@ -87,10 +88,11 @@ class Counterweight:
         if len(rows) < SUMMED:
             return False
         error = sum(draft.weigher.weight_row(rows, row, False) for row in range(SUMMED)) / SUMMED
-        is_sated = error < 2 * TOLERATED_ERROR
+        tolerated = TOLERATED_AT_FIRST if draft.credit.is_head_start else TOLERATED_ERROR
+        is_sated = error < 2 * tolerated
         if is_sated and len(self._pool) < TELLING_POOL:
             return False
-        wanted = min(error - TOLERATED_ERROR, draft.credit.unspent / SUMMED)
+        wanted = min(error - tolerated, draft.credit.unspent / SUMMED)
         weight = max(rounded(wanted), WEIGHT_STEP)
         # Credit that traffic has no use for lapses, or it would pile up without end.
         credit = draft.credit.unspent if is_sated else SUMMED * weight
@@ -111,16 +113,17 @@ class Counterweight:
 
     def _harmless_traffic(self) -> Iterator[str]:
         """In random order: what the model lets through, nobody reported, and is like no spam."""
+        draft = self._draft
+        # With next to no ham, a model may let nothing through. Its least spam-like must do.
+        is_desperate = draft.credit.is_far_behind and len(draft.known_ham) < SUMMED
         order = self._random.permutation(len(self._pool))
         for start in range(0, len(order), 2 * SUMMED):
             sample = (self._pool[at] for at in order[start : start + 2 * SUMMED].tolist())
-            texts = [text for key, text in sample if key not in self._draft.entries]
+            texts = [text for key, text in sample if key not in draft.entries]
             rows = featurise(texts)
-            scores = self._draft.weigher.score(rows)
-            ceiling = NO_OPINION
-            if texts and self._draft.credit.is_far_behind:
-                # With so little ham the model may let nothing through, and could never recover.
-                ceiling = max(ceiling, float(np.quantile(scores, 1 / 3)))
+            scores = draft.weigher.score(rows)
+            lowest_third = np.sort(scores)[: len(scores) // 3] if is_desperate else []
+            ceiling = max([NO_OPINION, *lowest_third])
             for row in np.flatnonzero(scores <= ceiling).tolist():
                 if not any(self._reported_spam.variants(rows.wording(row))):
                     yield texts[row]

@@ -4,8 +4,8 @@ from trainer.lessons import Vote
 from trainer.reports import Label
 from trainer.verdicts import NO_OPINION
 
-RATE_SLOPE, TOP_RATE, UNTRAINED_RATE = 4.5, 2.2, 1.75
-HEAD_START = 7.5
+RATE_SLOPE, TOP_RATE, UNTRAINED_RATE = 4.2, 2.2, 1.5
+HEAD_START = 10.0
 
 
 def credit_rate(score: float) -> float:
@@ -43,6 +43,11 @@ class Credit:
     @property
     def unspent(self) -> float:
         return self.earned - self._reported["ham"] - self.used
+
+    @property
+    def is_head_start(self) -> bool:
+        """Whether what is being spent is mostly the head start."""
+        return self.used < 1.5 * HEAD_START
 
     @property
     def is_far_behind(self) -> bool:

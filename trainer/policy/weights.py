@@ -14,9 +14,7 @@ from trainer.policy.votes import QUORUM, lead
 from trainer.verdicts import NO_OPINION
 
 USER_SHARE = 0.6
-# Below this score, a campaign has probably been drawn as ham, and plain votes would be too slow.
-WIDE_MISS = 0.1
-WEIGHT_PER_BACKER = 4.0
+WEIGHT_PER_BACKER = 8.0
 MOST_VARIANTS = 30
 MOST_UNSPENT_CREDIT = 10.0
 
@@ -34,8 +32,7 @@ class Scale:
         if vote.origin == "seed":
             return replace(vote, weight=trial.error_weight())
         score, weight = trial.score(), trial.error_weight()
-        trial.set(vote.label, weight)
-        return _weighed(vote, score, weight, trial.insist())
+        return _weighed(vote, score, weight, boost=max(0.0, trial.insist() - weight))
 
     def weigh_users(self, vote: Vote, others: Sequence[Vote], trial: Trial, least: float) -> Vote:
         """A share of the error that the votes on its side leave, and more if users back it.
@@ -75,10 +72,12 @@ class Scale:
         backers = {v.reporter for each in variants for v in each.votes if v.label == "spam"}
         if vote.reporter is not None and vote.reporter in backers:
             return 0.0
-        if (beyond := len(backers | {vote.reporter}) - QUORUM + 1) > 0 and score < WIDE_MISS:
+        if score >= DEFAULTS.ham:
+            return weight
+        if (beyond := len(backers | {vote.reporter}) - QUORUM + 1) > 0:
             return weight + trial.insist(min(beyond * WEIGHT_PER_BACKER, MAX_WEIGHT))
         # One click may be a mistake, so it cannot take a message from `ham` to `spam`.
-        while score < DEFAULTS.ham and trial.score() > DEFAULTS.spam:
+        while trial.score() > DEFAULTS.spam:
             trial.set("spam", side + (weight := rounded(0.7 * weight)))
         return weight
 
