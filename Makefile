@@ -32,3 +32,5 @@ bench: install
 	$(BIN)/python -m benchmarks.stacks --corpora $(CORPORA)
 	$(BIN)/python -m benchmarks.paths --corpora $(CORPORA)
 	$(BIN)/python -m benchmarks.files --corpora $(CORPORA)
+	$(BIN)/python -m benchmarks.scoring --corpora $(CORPORA)
+	$(BIN)/python -m benchmarks.accuracy --corpora $(CORPORA)

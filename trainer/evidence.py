@@ -22,6 +22,7 @@ KNOWN_MASS = 2.0
 KNOWN_WORDS = 0.2, 0.5
 KNOWN_TRIGRAMS = 0.7, 0.9
 LONGEST_KNOWN = 8  # letters that one word vouches for, lest a line of base64 pass by a collision
+LONGEST_NUMBER = 16  # numbers and punctuation belong to every language, and are not counted
 FOREIGN = 0.1  # the share of its log-odds that a foreign text keeps
 
 
@@ -97,9 +98,9 @@ def _familiarity(evidence: Evidence, desk: Desk, layout: Layout) -> float:
     known = letters = 0
     for token in range(layout.pairs):
         bucket, start = desk.buckets[token], desk.starts[token]
-        kind = kind_of(desk.glyphs[start])
-        counts = (bucket != NO_BUCKET) & (kind != PUNCTUATION) & (kind != DIGIT)
-        length = counts * np.int64(desk.stops[token] - start)
+        kind, length = kind_of(desk.glyphs[start]), np.int64(desk.stops[token] - start)
+        is_number = (kind == DIGIT) & (length <= LONGEST_NUMBER)
+        length *= (bucket != NO_BUCKET) & (kind != PUNCTUATION) & (not is_number)
         letters += length
         known += min(length, LONGEST_KNOWN) * (evidence.masses[bucket] > least)
     by_words = _ramp(known / max(letters, 1), KNOWN_WORDS)

@@ -12,8 +12,9 @@ from trainer.desk import Desk, Desks, own_desks
 from trainer.evidence import HAM, Evidence, is_trained, push_of, tilt_of, weigh_up
 from trainer.features import Bounds, Rows, featurise
 from trainer.glyphs import GLYPH_TABLE, Codes, Glyphs
+from trainer.hashing import bucket_for
 from trainer.respacing import respace
-from trainer.tokens import Layout, read
+from trainer.tokens import NO_BUCKET, Layout, read
 from trainer.verdicts import NO_OPINION
 
 Floats = NDArray[np.float64]
@@ -130,12 +131,21 @@ def _worst_stretch(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[floa
     first = last = since = 0
     for token in range(layout.pairs):
         since = since if push > 0 else token
-        word, pair = desk.buckets[token], desk.buckets[layout.pairs + token]
-        push = max(push, 0.0) + (push_of(evidence, word, tilt) + push_of(evidence, pair, tilt))
+        push = max(push, 0.0) + _token_push(evidence, desk, layout, token, tilt)
         if push > most:
             most, first, last = push, since, token
     start, stop = span_of(desk, first, last) if most else (0, 0)
     return most, start, stop
+
+
+@kernel
+def _token_push(evidence: Evidence, desk: Desk, layout: Layout, token: int, tilt: float) -> float:
+    bucket = bucket_for(desk.words[token], desk.stops[token] - desk.starts[token])
+    word = push_of(evidence, bucket, tilt)
+    if desk.buckets[token] == NO_BUCKET:
+        # A repeat may only count against, or a stretch could run on through padding said twice.
+        word = min(word, 0.0)
+    return word + push_of(evidence, desk.buckets[layout.pairs + token], tilt)
 
 
 @kernel

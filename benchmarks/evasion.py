@@ -1,0 +1,47 @@
+"""How much recall survives each disguise, when the model has learned only clean text."""
+
+from dataclasses import dataclass
+from itertools import compress
+from random import Random
+
+import numpy as np
+
+from benchmarks.disguises import Disguise
+from trainer.corpus import Corpus
+from trainer.ledger import Ledger
+from trainer.scoring import Scorer
+from trainer.training import train
+
+
+@dataclass(frozen=True)
+class Siege:
+    """A model that has learned half of a corpus, and the other half."""
+
+    scorer: Scorer
+    spam: list[str]
+    ham: list[str]
+
+    @staticmethod
+    def of(corpus: Corpus) -> "Siege":
+        order = np.random.RandomState(0).permutation(len(corpus))
+        learned, held_out = map(corpus.take, np.array_split(order, 2))
+        entries = train(learned.texts, learned.is_spam).entries
+        return Siege(
+            Ledger(entries.items()).model.scorer(),
+            list(compress(held_out.texts, held_out.is_spam)),
+            list(compress(held_out.texts, ~held_out.is_spam)),
+        )
+
+    def share_above(self, threshold: float, texts: list[str]) -> float:
+        return float(np.mean(self.scorer.score(texts) > threshold))
+
+    def recall_kept(self, disguise: Disguise, threshold: float) -> float:
+        """The share of disguised spam that is caught, over that of the same spam undisguised."""
+        random = Random(0)
+        disguised = [disguise.apply(text, self.ham, random) for text in self.spam]
+        return self.share_above(threshold, disguised) / self.share_above(threshold, self.spam)
+
+    def long_good_messages(self) -> list[str]:
+        """Each is four good messages, joined."""
+        random = Random(0)
+        return [" ".join(random.sample(self.ham, 4)) for _ in range(1000)]

@@ -1,0 +1,41 @@
+"""Model-written messages and arbitrary text, for tests of the model that need no corpus."""
+
+from itertools import product
+
+import numpy as np
+from hypothesis import strategies as st
+
+from trainer.features import featurise
+from trainer.model import Model
+from trainer.weighing import Weigher
+
+SPAM = [
+    " ".join(parts)
+    for parts in product(
+        ["WINNER! Claim your free prize", "Urgent: cheap loans approved", "恭喜中奖 免费领取大奖"],
+        ["call 09061701461 now", "visit www.bonus.example today", "加微信立即提现"],
+        ["to collect your cash reward", "before this offer expires", "名额有限先到先得"],
+    )
+]
+HAM = [
+    " ".join(parts)
+    for parts in product(
+        ["Hi mum, the train is late again", "thanks for dinner last night", "今天下班有点晚"],
+        ["so I will be home at 7", "shall we meet at the library", "我们在门口见面吧"],
+        ["see you soon", "and bring the blue folder", "记得带上雨伞"],
+    )
+]
+
+# Arbitrary text seldom holds a disguise, so half of the examples are made of their ingredients.
+_INGREDIENTS = [*"fre FRE  .*-303免费\n\u200b\u0301…ﬃеि😀\ud800\0", "free ", "claim prize "]
+ANY_TEXT = st.text(st.characters(exclude_categories=())) | st.lists(
+    st.sampled_from(_INGREDIENTS), max_size=60
+).map("".join)
+
+
+def trained_model():
+    texts = [text for pair in zip(SPAM, HAM, strict=True) for text in pair]
+    is_spam = np.arange(len(texts)) % 2 == 0
+    model = Model()
+    model.learn(texts, is_spam, Weigher().learn(featurise(texts), is_spam)[0])
+    return model

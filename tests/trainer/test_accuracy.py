@@ -1,0 +1,76 @@
+"""The published figures' targets, on the public corpora."""
+
+from random import Random
+
+import numpy as np
+import pytest
+from scipy.stats import gmean
+
+from benchmarks.accuracy import CORPORA, errors_and_area, load
+from benchmarks.disguises import DISGUISES, base64_blocks
+from benchmarks.evasion import Siege
+from trainer.corpus import read_corpus
+from trainer.evaluation.filters import Spamweir
+from trainer.evaluation.metrics import EVEN_ODDS, figures
+from trainer.verdicts import NO_OPINION, Thresholds
+
+SPAM_THRESHOLD = Thresholds().spam
+
+
+@pytest.fixture(scope="module")
+def loaded(corpora):
+    return dict(zip(CORPORA, load(corpora), strict=True))
+
+
+@pytest.fixture(scope="module")
+def sieges(loaded):
+    return {name: Siege.of(corpus) for name, corpus in loaded.items()}
+
+
+def test_online_errors_and_area(loaded):
+    results = {name: errors_and_area(c, Spamweir().online(c)) for name, c in loaded.items()}
+    errors, area = gmean(list(results.values()))
+
+    assert errors <= 83
+    assert area <= 0.80
+    assert results["chat_ru"][0] <= 10  # folding Cyrillic look-alikes must not cost real Russian
+
+
+def test_the_sms_collection_held_out(corpora):
+    corpus = read_corpus([corpora / "originals" / "SMSSpamCollection"])
+    learned, held_out = map(corpus.take, np.split(np.arange(len(corpus)), [1674]))
+    scores = Spamweir().held_out(learned, held_out.texts)
+    assert figures(scores, held_out.is_spam, EVEN_ODDS).mcc >= 0.95
+
+
+@pytest.mark.parametrize("disguise", DISGUISES, ids=lambda disguise: disguise.name)
+def test_a_disguise_keeps_recall(sieges, disguise):
+    for name, siege in sieges.items():
+        assert siege.recall_kept(disguise, NO_OPINION) >= disguise.target, name
+    blocked = [siege.recall_kept(disguise, SPAM_THRESHOLD) for siege in sieges.values()]
+    assert np.mean(blocked) >= disguise.target
+
+
+def test_good_messages_are_seldom_blocked(sieges):
+    for name, siege in sieges.items():
+        assert siege.share_above(SPAM_THRESHOLD, siege.ham) < 0.01, name
+
+
+def test_four_good_messages_are_no_more_often_errors_joined_than_apart(sieges):
+    for name, siege in sieges.items():
+        any_of_four = 1 - (1 - siege.share_above(NO_OPINION, siege.ham)) ** 4
+        joined = siege.share_above(NO_OPINION, siege.long_good_messages())
+        assert joined <= any_of_four + 0.005, name
+
+
+def test_base64_is_not_blocked(sieges):
+    for name, siege in sieges.items():
+        assert siege.share_above(SPAM_THRESHOLD, base64_blocks(1000, Random(0))) == 0, name
+
+
+@pytest.mark.parametrize("model", ["sms_en", "comments_en"])
+@pytest.mark.parametrize("language", ["chat_ru", "chat_zh"])
+def test_another_script_is_unsure(sieges, model, language):
+    siege, texts = sieges[model], sieges[language].ham
+    assert siege.share_above(SPAM_THRESHOLD, texts) == 0
+    assert siege.share_above(Thresholds().ham, texts) > 0.9
