@@ -8,7 +8,7 @@ ANONYMOUS_CAP = 20_000.0
 # Even a report that teaches nothing takes room, so a flood of them must hit the cap too.
 LEAST_COST = 1 / 64
 # Weight beyond this came from other users' support.
-MOST_COST = 1.0
+MOST_COST = 5 / 8
 
 
 class Allowances:
@@ -25,6 +25,6 @@ class Allowances:
     def count(self, vote: Vote, sign: int) -> None:
         if vote.origin == "user":
             account = vote.reporter, vote.time // WEEK
-            cost = min(max(vote.weight, LEAST_COST), MOST_COST)
+            cost = min(max(vote.weight + vote.boost, LEAST_COST), MOST_COST)
             if spent := self._spent.pop(account, 0.0) + sign * cost:
                 self._spent[account] = spent

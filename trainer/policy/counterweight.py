@@ -122,8 +122,9 @@ class Counterweight:
             texts = [text for key, text in sample if key not in draft.entries]
             rows = featurise(texts)
             scores = draft.weigher.score(rows)
-            lowest_third = np.sort(scores)[: len(scores) // 3] if is_desperate else []
-            ceiling = max([NO_OPINION, *lowest_third])
+            ceiling = NO_OPINION
+            if is_desperate and texts:
+                ceiling = max(ceiling, float(np.quantile(scores, 1 / 3)))
             for row in np.flatnonzero(scores <= ceiling).tolist():
                 if not any(self._reported_spam.variants(rows.wording(row))):
                     yield texts[row]

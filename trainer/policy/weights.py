@@ -6,6 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from trainer.lessons import Vote
+from trainer.policy.allowance import REPORTER_CAP
 from trainer.policy.credit import credit_rate
 from trainer.policy.draft import Draft
 from trainer.policy.resemblance import Resemblance
@@ -14,6 +15,7 @@ from trainer.policy.votes import QUORUM, lead
 from trainer.verdicts import NO_OPINION
 
 USER_SHARE = 0.6
+PLAUSIBLE, LEAST_CREDENCE = 0.2, 0.15
 WEIGHT_PER_BACKER = 8.0
 MOST_VARIANTS = 30
 MOST_UNSPENT_CREDIT = 10.0
@@ -48,12 +50,14 @@ class Scale:
         score = trial.score()
         wanted = max(self._share(vote, score) * trial.error_weight(), opposed, least)
         weight = rounded(min(wanted, self._draft.allowances.left(vote)))
-        trial.set(vote.label, side + weight)
         if backed:
+            trial.set(vote.label, side + weight)
             return _weighed(vote, score, weight, trial.insist())
+        withheld = rounded(weight * self._doubt(vote, score))
+        trial.set(vote.label, side + (weight := weight - withheld))
         if vote.label == "spam" and score <= DEFAULTS.spam and not least:
             weight = self._weigh_missed_spam(vote, trial, score, weight)
-        return _weighed(vote, score, weight, 0.0)
+        return _weighed(vote, score, weight, 0.0, withheld)
 
     def _share(self, vote: Vote, score: float) -> float:
         """While there is no traffic to weigh against them, reports of caught spam teach less."""
@@ -61,6 +65,17 @@ class Scale:
         if vote.label == "spam" and score >= NO_OPINION and unspent > MOST_UNSPENT_CREDIT:
             return USER_SHARE * (MOST_UNSPENT_CREDIT / unspent) ** 2
         return USER_SHARE
+
+    def _doubt(self, vote: Vote, score: float) -> float:
+        """The share of a named user's weight that waits for backers.
+
+        It grows with the model's certainty that they are wrong, and with what they have taught.
+        """
+        if vote.reporter is None:
+            return 0.0
+        belief = score if vote.label == "spam" else 1 - score
+        credence = min(1.0, LEAST_CREDENCE + belief / PLAUSIBLE)
+        return 1 - credence * self._draft.allowances.left(vote) / REPORTER_CAP
 
     def _weigh_missed_spam(self, vote: Vote, trial: Trial, score: float, weight: float) -> float:
         """Users who report variants back one another, but nobody backs themselves."""
@@ -82,6 +97,8 @@ class Scale:
         return weight
 
 
-def _weighed(vote: Vote, score: float, weight: float, boost: float) -> Vote:
+def _weighed(vote: Vote, score: float, weight: float, boost: float, withheld: float = 0.0) -> Vote:
     rate = credit_rate(score) if vote.label == "spam" else 1.0
-    return replace(vote, weight=weight, boost=boost, credit=rounded(rate * weight) + boost)
+    return replace(
+        vote, weight=weight, boost=boost + withheld, credit=rounded(rate * weight) + boost
+    )
