@@ -8,7 +8,7 @@ from trainer.compiled import inlined, kernel
 from trainer.desk import Desk
 from trainer.glyphs import DIGIT, PUNCTUATION, kind_of
 from trainer.hashing import N_BUCKETS
-from trainer.tokens import NO_BUCKET, Layout
+from trainer.tokens import IDEOGRAPH_SHARE, NO_BUCKET, Layout, measure_bucket
 
 ALPHA = 0.3  # MultinomialNB's smoothing
 SHARPNESS = 1.2  # the length to which a familiar text's row is scaled
@@ -24,6 +24,9 @@ KNOWN_TRIGRAMS = 0.7, 0.9
 LONGEST_KNOWN = 8  # letters that one word vouches for, lest a line of base64 pass by a collision
 LONGEST_NUMBER = 16  # numbers and punctuation belong to every language, and are not counted
 FOREIGN = 0.1  # the share of its log-odds that a foreign text keeps
+# A few spams in Chinese make its common characters known. Until good messages have been seen in
+# it too, such a text keeps only this share, unless its trigrams show it to be a near copy.
+ONE_SIDED = 0.3
 
 
 # A function of the counts alone, so replicas with equal counts give equal scores.
@@ -104,6 +107,8 @@ def _familiarity(evidence: Evidence, desk: Desk, layout: Layout) -> float:
         letters += length
         known += min(length, LONGEST_KNOWN) * (evidence.masses[bucket] > least)
     by_words = _ramp(known / max(letters, 1), KNOWN_WORDS)
+    if desk.details[layout.measures + IDEOGRAPH_SHARE] > 1 and not _knows_good_ideographs(evidence):
+        by_words = min(by_words, ONE_SIDED)
     if by_words == 1:
         return by_words
     known = trigrams = 0
@@ -111,6 +116,15 @@ def _familiarity(evidence: Evidence, desk: Desk, layout: Layout) -> float:
         trigrams += desk.buckets[slot] != NO_BUCKET
         known += evidence.masses[desk.buckets[slot]] > least
     return max(by_words, _ramp(known / max(trigrams, 1), KNOWN_TRIGRAMS))
+
+
+@kernel
+def _knows_good_ideographs(evidence: Evidence) -> bool:
+    """Whether enough of the ham's weight lies outside the messages that have no ideographs."""
+    bucket = measure_bucket(IDEOGRAPH_SHARE, 0)
+    odds = np.exp(np.float64(evidence.leans[bucket]))
+    ham_without = (evidence.masses[bucket] + 2 * ALPHA) / (1 + odds) - ALPHA
+    return bool(evidence.class_weights[HAM] - ham_without >= ENOUGH_WEIGHT / 2)
 
 
 @kernel

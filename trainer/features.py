@@ -15,7 +15,7 @@ from trainer.tokens import MEASURES, NO_BUCKET, read
 
 __all__ = ["FEATURES_VERSION", "N_BUCKETS", "Bounds", "Counts", "Rows", "featurise"]
 
-FEATURES_VERSION = 1  # goes up whenever a text's buckets change
+FEATURES_VERSION = 2  # goes up whenever a text's buckets change
 
 Bounds = NDArray[np.int64]  # item i of a batch runs from bounds[i] to bounds[i + 1]
 Buckets = NDArray[np.int32]

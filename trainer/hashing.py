@@ -8,7 +8,7 @@ import numpy as np
 
 from trainer.compiled import kernel
 
-BUCKET_BITS = 19
+BUCKET_BITS = 20
 N_BUCKETS = 2**BUCKET_BITS
 ENCODING = "utf-32-le"
 EMPTY = np.uint32(0)  # the state before the first character: scikit-learn's seed

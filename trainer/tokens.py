@@ -22,6 +22,7 @@ from trainer.desk import MOST_PLACES, VECTOR, Desk, at
 from trainer.folding import fold
 from trainer.glyphs import (
     DIGIT,
+    IDEOGRAPH,
     KINDS,
     SPACE,
     UPPER,
@@ -38,6 +39,7 @@ NO_BUCKET = N_BUCKETS
 OPENING_TOKENS = 8
 LENGTHS = 4
 MEASURES = LENGTHS + 2 * KINDS
+IDEOGRAPH_SHARE = LENGTHS + KINDS + IDEOGRAPH  # its place among the measures
 SHARE_STEPS = 6
 LAST_STAMP = 255
 # A mark keeps a family's features apart from words. Folded text never holds one of these.
@@ -167,9 +169,14 @@ def _add_measures(desk: Desk, size: int, first: int) -> int:
         values[LENGTHS + kind] = QUARTER_OCTAVES[count] // 4
         values[LENGTHS + KINDS + kind] = np.ceil(count * step)
     for measure in range(MEASURES):
-        state = absorb(absorb(EMPTY, FIRST_MEASURE + measure), FIRST_VALUE + values[measure])
-        desk.buckets[at(first + measure)] = bucket_for(absorb(state, MEASURE_MARK), 3)
+        desk.buckets[at(first + measure)] = measure_bucket(measure, values[measure])
     return first + MEASURES
+
+
+@inlined
+def measure_bucket(measure: int, value: int) -> int:
+    state = absorb(absorb(EMPTY, FIRST_MEASURE + measure), FIRST_VALUE + value)
+    return bucket_for(absorb(state, MEASURE_MARK), 3)
 
 
 @inlined

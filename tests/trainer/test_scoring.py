@@ -10,6 +10,7 @@ from benchmarks.disguises import base64_blocks
 from tests.samples import ANY_TEXT, HAM, SPAM, trained_model
 from trainer.desk import SECTION
 from trainer.evidence import SHARPNESS
+from trainer.model import Model
 from trainer.vectorizer import FoldingVectorizer
 from trainer.verdicts import VERDICTS, Thresholds
 
@@ -105,3 +106,14 @@ def test_a_foreign_message_can_be_learned(text):
     model = trained_model()
     model.learn([text], True, 2)
     assert verdicts(model.scorer(), [text, f"{text} 2"]) == {"spam"}
+
+
+def test_spam_in_chinese_blocks_its_variants_but_not_the_language():
+    model = Model()
+    model.learn([text for text in HAM if text.isascii()], False, 1)
+    model.learn([text for text in SPAM if text.isascii()], True, 1)
+    model.learn(["恭喜你今天中了大奖，我们的客服在等你，请马上加微信 13800001111 领取"], True, 4)
+    variant = "恭喜你今天中了大奖，我们的客服在等你，请马上加微信 15922223333 领取！"
+
+    assert verdicts(model.scorer(), [variant]) == {"spam"}
+    assert verdicts(model.scorer(), ["今天我在等你们", "你们的马大了"]) == {"unsure"}
