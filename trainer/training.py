@@ -8,14 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trainer.features import featurise
-from trainer.lessons import (
-    Entry,
-    Lesson,
-    Vote,
-    lesson_footprint,
-    lesson_key,
-    storable_text,
-)
+from trainer.lessons import Entry, Lesson, Vote, lesson_footprint, lesson_key, storable_text
 from trainer.policy.shedding import MAX_LESSON_BYTES, SHED_TO
 from trainer.reports import MAX_LESSONS, Label
 from trainer.weighing import WEIGHT_STEP, Weigher
@@ -42,8 +35,9 @@ def training_order(texts: Sequence[str]) -> list[int]:
     for blank in ["", *filter(str.isspace, last)]:
         last.pop(blank, None)
     # NumPy keeps the legacy generator's stream the same in every release.
-    order = np.random.RandomState(0).permutation(np.fromiter(last.values(), np.int64, len(last)))
-    return order.tolist()  # type: ignore[no-any-return]
+    rows = np.fromiter(last.values(), np.int64, len(last))
+    order: list[int] = np.random.RandomState(0).permutation(rows).tolist()
+    return order
 
 
 def train(

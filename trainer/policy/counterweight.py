@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,7 +23,7 @@ TELLING_POOL = 500
 SUMMED = 20
 # A draw waits for this much credit, or in a large model for this share of all that was used.
 LEAST_CREDIT, LEAST_SHARE = 0.25, 1 / 500
-LEAST_NEWS = 5
+LEAST_NEWS = 5  # reports or messages between two looks
 # The error weight that traffic may keep. The head start is only for a model that needs it.
 TOLERATED_ERROR, TOLERATED_AT_FIRST = 0.015, 0.05
 MAX_DRAWS = 20
@@ -44,7 +44,7 @@ class Counterweight:
         self._reported_spam = resemblance.reported_spam
         self._pool: list[tuple[bytes, str]] = []  # each with the key that its lesson would have
         self._random = np.random.default_rng(0)
-        self._news = 0  # reports and messages since the last look
+        self._news = 0
         self._paused = False
 
     def offer(self, texts: Sequence[str]) -> None:
@@ -85,7 +85,7 @@ class Counterweight:
         """Add one sum, if there are messages enough and they have something to teach."""
         draft = self._draft
         rows = featurise(self._choose())
-        if len(rows) < SUMMED:
+        if not len(rows):
             return False
         error = sum(draft.weigher.weight_row(rows, row, False) for row in range(SUMMED)) / SUMMED
         tolerated = TOLERATED_AT_FIRST if draft.credit.is_head_start else TOLERATED_ERROR
@@ -103,13 +103,17 @@ class Counterweight:
         return True
 
     def _choose(self) -> list[str]:
-        """Distinct texts for one sum. Where traffic is scarce, the operator's ham fills in."""
-        chosen: dict[str, None] = {}
-        for text in chain(self._harmless_traffic(), self._known_ham()):
-            chosen[text] = None
-            if len(chosen) == SUMMED:
-                break
-        return list(chosen)
+        """Distinct texts for one sum, or none. Where traffic is scarce, the operator's ham serves.
+
+        The two are never mixed: known texts could be subtracted to reveal the others.
+        """
+        for source in (self._harmless_traffic(), self._known_ham()):
+            chosen: dict[str, None] = {}
+            for text in source:
+                chosen[text] = None
+                if len(chosen) == SUMMED:
+                    return list(chosen)
+        return []
 
     def _harmless_traffic(self) -> Iterator[str]:
         """In random order: what the model lets through, nobody reported, and is like no spam."""

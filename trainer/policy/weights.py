@@ -14,7 +14,8 @@ from trainer.policy.trial import DEFAULTS, MAX_WEIGHT, Trial, rounded
 from trainer.policy.votes import QUORUM, lead
 from trainer.verdicts import NO_OPINION
 
-USER_SHARE = 0.6
+USER_SHARE = 0.6  # of the error weight
+# A label that the model finds less likely than PLAUSIBLE is only partly believed.
 PLAUSIBLE, LEAST_CREDENCE = 0.2, 0.15
 WEIGHT_PER_BACKER = 8.0
 MOST_VARIANTS = 30
@@ -57,7 +58,7 @@ class Scale:
         trial.set(vote.label, side + (weight := weight - withheld))
         if vote.label == "spam" and score <= DEFAULTS.spam and not least:
             weight = self._weigh_missed_spam(vote, trial, score, weight)
-        return _weighed(vote, score, weight, 0.0, withheld)
+        return replace(_weighed(vote, score, weight, 0.0), boost=withheld)
 
     def _share(self, vote: Vote, score: float) -> float:
         """While there is no traffic to weigh against them, reports of caught spam teach less."""
@@ -97,8 +98,6 @@ class Scale:
         return weight
 
 
-def _weighed(vote: Vote, score: float, weight: float, boost: float, withheld: float = 0.0) -> Vote:
+def _weighed(vote: Vote, score: float, weight: float, boost: float) -> Vote:
     rate = credit_rate(score) if vote.label == "spam" else 1.0
-    return replace(
-        vote, weight=weight, boost=boost + withheld, credit=rounded(rate * weight) + boost
-    )
+    return replace(vote, weight=weight, boost=boost, credit=rounded(rate * weight) + boost)
