@@ -13,7 +13,7 @@ from tests.worker.faults.load import Load
 from tests.worker.faults.proxy import Proxy
 from tests.worker.faults.storm import Storm
 
-SECONDS_TO_A_FAULT = 12
+SECONDS_TO_A_FAULT = 8
 LONGEST_CALM_SECONDS = 2
 
 
@@ -31,11 +31,12 @@ def soak(
             storm = Storm(deployment, broker, proxy, guarantee, seed)
             plan = [storm.faults[index % len(storm.faults)] for index in range(faults)]
             chance.shuffle(plan)
-            with Load(deployment, messages / (faults * SECONDS_TO_A_FAULT), messages) as load:
+            with Load(deployment, messages / (faults * SECONDS_TO_A_FAULT)) as load:
                 for number, fault in enumerate(plan, 1):
                     time.sleep(chance.uniform(0, LONGEST_CALM_SECONDS))
                     print(time.strftime("%X"), number, fault.__name__, flush=True)
                     fault()
+                    load.await_messages(messages * number / faults)
             repeats = load.audit(exactly_once=storm.exactly_once)
             storm.start()
             deployment.scores_agreed_by_all()

@@ -75,7 +75,7 @@ class Worker:
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
                 [*SPAMWEIR, "run", "--http-port", str(self.port), *map(str, arguments)],
-                env=deployment.env | env,
+                env=deployment.env | {"PYTHONFAULTHANDLER": "1"} | env,
                 stdout=log,
                 stderr=log,
             )
@@ -95,7 +95,7 @@ class Worker:
             return 0, ""
 
     def is_ready(self):
-        assert self.process.poll() is None, self.log
+        assert self.process.poll() is None, f"ended with {self.process.returncode}: {self.log}"
         return self.get("/readyz")[0] == 200
 
     def ready(self):
@@ -150,7 +150,9 @@ class Deployment:
         """The workers that the test has not stopped. None may have ended by itself."""
         running = [worker for worker in self.workers if not worker.was_stopped]
         for worker in running:
-            assert worker.process.poll() is None, worker.log
+            assert worker.process.poll() is None, (
+                f"ended with {worker.process.returncode}: {worker.log}"
+            )
         return running
 
     def learner(self):

@@ -37,12 +37,12 @@ def report_of(number):
 
 
 class Load:
-    """Sends at a steady rate for the length of a `with` block, and at least `messages` in all."""
+    """Sends at a steady rate for the length of a `with` block."""
 
-    def __init__(self, deployment, rate, messages=0):
+    def __init__(self, deployment, rate):
         self._deployment = deployment
         self._cluster = deployment.cluster
-        self._rate, self._least = rate, messages
+        self._rate = rate
         self.messages = self.reports = 0
         self._failures = []
         patient = {"enable.idempotence": True, "queue.buffering.max.messages": 0}
@@ -61,9 +61,11 @@ class Load:
         self._stopping.set()
         self._thread.join()
         if not error:
-            self._send_up_to(self._least)
             assert self._producer.flush(120) == 0
             assert not self._failures
+
+    def await_messages(self, count):
+        eventually(lambda: self.messages >= count)
 
     def _run(self):
         began = time.monotonic()

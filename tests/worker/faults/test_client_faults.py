@@ -1,9 +1,10 @@
 """Each guard against a fault of kafka-python's, at the moment when it is needed."""
 
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 
 import pytest
 from confluent_kafka.admin import NewPartitions
@@ -58,13 +59,35 @@ def read(reader, count):
     assert sum(counts) == count
 
 
-def rebalance(cluster, reader):
-    """Another member comes, takes a partition, and goes."""
-    with join(cluster) as other, ThreadPoolExecutor() as background:
-        joining = background.submit(eventually, lambda: other.poll(1) or other.partitions)
-        eventually(lambda: poll(reader) >= 0 and len(reader.partitions) == 1)
-        joining.result()
-    eventually(lambda: poll(reader) >= 0 and len(reader.partitions) == 2)
+@dataclass
+class Share:
+    """What a member has had since its last rebalance."""
+
+    partitions: int = 0
+    records: int = 0
+    lag: int | None = None
+
+
+@contextmanager
+def polling(reader, *, commit=False):
+    """A member must keep polling, or it holds up every rebalance."""
+    share, stopping = Share(), threading.Event()
+
+    def keep_polling():
+        while not stopping.is_set():
+            records = poll(reader)
+            share.records = records + (0 if reader.has_rebalanced else share.records)
+            share.lag, share.partitions = reader.lag(), len(reader.partitions)
+            if commit and records:
+                reader.commit(reader.take_offsets())
+
+    with ThreadPoolExecutor() as background:
+        outcome = background.submit(keep_polling)
+        try:
+            yield share
+        finally:
+            stopping.set()
+    outcome.result()
 
 
 def test_a_refused_batch_commits_no_offsets(deployment, cluster, output, reader):
@@ -107,18 +130,15 @@ def test_a_former_member_cannot_commit(deployment, cluster, output):
 
 def test_a_rebalance_goes_back_to_the_committed_offsets(cluster, reader):
     read(reader, 6)
-    with join(cluster) as other, ThreadPoolExecutor() as background:
-        elsewhere = background.submit(read, other, 3)
-        read(reader, 3)
-        elsewhere.result()
+    with polling(reader) as share, join(cluster) as other, polling(other):
+        eventually(lambda: share == Share(partitions=1, records=3, lag=0), 30)
 
 
 def test_lag_is_known_after_a_rebalance_on_a_quiet_topic(cluster, reader):
     read(reader, 6)
     reader.commit(reader.take_offsets())
-    rebalance(cluster, reader)
-
-    eventually(lambda: poll(reader) == reader.lag() == 0, 20)
+    with polling(reader) as share, join(cluster) as other, polling(other):
+        eventually(lambda: share == Share(partitions=1, records=0, lag=0), 30)
 
 
 def test_a_slow_join_for_added_partitions_is_finished(deployment, proxy, cluster):
@@ -136,22 +156,19 @@ def test_a_slow_join_for_added_partitions_is_finished(deployment, proxy, cluster
         eventually(lambda: poll(reader) >= 0 and len(reader.partitions) == 3, 20)
 
 
-def test_a_late_answer_about_offsets_is_not_used_after_a_rebalance(proxy, cluster, reader):
+def test_a_late_answer_about_offsets_is_not_used_after_a_rebalance(
+    deployment, proxy, cluster, reader
+):
     def ask():
         eventually(lambda: poll(reader) >= 0 and reader.partitions)
 
     with proxy.holding(OFFSET_FETCH, cluster.group, provoke=ask):
         pass
-    with join(cluster) as other, ThreadPoolExecutor() as background:
-        elsewhere = background.submit(read, other, 3)
-        time.sleep(3)  # The reader's heartbeat learns of the rebalance before it polls again.
-        read(reader, 3)
-        elsewhere.result()
-        for member in (reader, other):
-            member.commit(member.take_offsets())
-
-    counts = []
-    eventually(
-        lambda: counts.append(poll(reader)) or (len(reader.partitions), reader.lag()) == (2, 0)
-    )
-    assert sum(counts) == 0
+    with ExitStack() as visit:
+        visit.enter_context(polling(visit.enter_context(join(cluster)), commit=True))
+        time.sleep(2.5)  # The reader's heartbeat learns of the rebalance before it polls again.
+        with polling(reader, commit=True) as share:
+            eventually(lambda: deployment.committed() == [3, 3] and share.partitions == 1)
+            visit.close()
+            eventually(lambda: (share.partitions, share.lag) == (2, 0))
+    assert share.records == 0

@@ -38,11 +38,11 @@ def transaction(deployment, name, ids):
 
 def test_only_committed_input_is_scored_and_offsets_pass_the_last_marker(deployment):
     deployment.create(deployment.cluster.input_topic)
+    deployment.start().ready()
     transaction(deployment, "a", ["aborted first"]).abort_transaction(60)
     kept = transaction(deployment, "b", [1, 2])
     dropped = transaction(deployment, "c", ["aborted between"])
     deployment.send(messages([3]))
-    deployment.start().ready()
     kept.commit_transaction(60)
     assert ids(deployment, 2) == [1, 2]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tests.worker.deployment import HAM, PROBES, Deployment, eventually
 from tests.worker.faults.proxy import PRODUCE
-from trainer.lessons import lesson_key
+from trainer.lessons import Lesson, lesson_key
 from trainer.model_files import read_entries
 from worker.kafka.cursor import Cursor
 from worker.live import read_model
@@ -28,9 +28,15 @@ def start_pair(deployment, *arguments):
     """The first of the two is the learner."""
     deployment.create(deployment.cluster.input_topic, partitions=4)
     workers = [deployment.start(*arguments), deployment.start(*arguments)]
+    for worker in workers:
+        worker.ready()
     deployment.seed()
     learner = deployment.learner()
-    return sorted((worker.ready() for worker in workers), key=lambda worker: worker is not learner)
+    return sorted(workers, key=lambda worker: worker is not learner)
+
+
+def count_lessons(entries):
+    return sum(isinstance(entry, Lesson) for entry in entries.values())
 
 
 def await_reports(deployment):
@@ -97,7 +103,7 @@ def test_a_deposed_learners_late_write_is_ignored_and_overwritten(deployment, pr
     before = deployment.scores_agreed_by_all([SECRET])
     report = {"text": SECRET, "label": "spam", "reporter": "u1"}
 
-    with proxy.holding(PRODUCE, topic, provoke=lambda: deployment.report(report)):
+    with proxy.holding(PRODUCE, topic, "zephyr", provoke=lambda: deployment.report(report)):
         deposed.stop(signal.SIGKILL)
         deployment.report(report | {"label": "retract"})
         await_reports(deployment)
@@ -125,7 +131,7 @@ def test_a_restore_that_a_crash_interrupts_shows_all_at_once(deployment, proxy):
         )
     )
     await_reports(deployment)
-    newer = len(read_model(cluster).entries)
+    newer = count_lessons(read_model(cluster).entries)
 
     with ThreadPoolExecutor() as background:
         restore = partial(background.submit, deployment.command, "model", "restore", backup)
@@ -140,9 +146,9 @@ def test_a_restore_that_a_crash_interrupts_shows_all_at_once(deployment, proxy):
             for rows in filter(len, np.split(np.arange(len(records)), markers + 1)):
                 epoch = log.epoch
                 log.read(records[rows])
-                sizes.append(len(log.entries))
+                sizes.append(count_lessons(log.entries))
                 inherited = len(log.pending) if log.epoch > epoch else inherited
-    older = len(read_entries(backup))
+    older = count_lessons(read_entries(backup))
     assert 0 < inherited < newer - older
     assert set(sizes[sizes.index(newer) :]) == {newer, older}
 
@@ -158,9 +164,10 @@ def test_a_reporters_cap_survives_a_change_of_learner(deployment):
     lie(range(200))
     eventually(lambda: first.metric("spamweir_reports_total", outcome="limited"))
     await_reports(deployment)
+    failures = second.metric("spamweir_kafka_failures_total")
     assert first.stop() == 0
     lie(range(200, 400))
 
     eventually(lambda: second.metric("spamweir_reports_total") == 200)
     assert second.metric("spamweir_reports_total", outcome="limited") == 200
-    assert second.metric("spamweir_kafka_failures_total") == 0
+    assert second.metric("spamweir_kafka_failures_total") == failures

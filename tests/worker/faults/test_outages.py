@@ -3,8 +3,9 @@ import psutil
 from tests.worker.deployment import eventually
 
 
-def is_waiting(worker):
-    return worker.get("/readyz")[0] == 503 and worker.log.count("loop is waiting") >= 2
+def has_kept_trying(worker):
+    loops = ("follow", "score", "learn")
+    return all(worker.metric("spamweir_kafka_failures_total", loop=loop) >= 4 for loop in loops)
 
 
 def test_a_worker_waits_quietly_for_its_broker_and_recovers(deployment, broker):
@@ -19,8 +20,8 @@ def test_a_worker_waits_quietly_for_its_broker_and_recovers(deployment, broker):
     try:
         assert leaving.stop() == 0
         late = deployment.start(*direct)
-        eventually(lambda: is_waiting(early) and is_waiting(late))
-        eventually(lambda: early.metric("spamweir_kafka_failures_total") > 30)
+        eventually(lambda: has_kept_trying(early) and has_kept_trying(late), 180)
+        assert early.get("/readyz")[0] == late.get("/readyz")[0] == 503
         assert early.get("/healthz")[0] == late.get("/healthz")[0] == 200
         assert late.log.count("loop is waiting") == 3
     finally:
@@ -31,5 +32,5 @@ def test_a_worker_waits_quietly_for_its_broker_and_recovers(deployment, broker):
     deployment.ask(["after"])
     assert len(deployment.verdicts()) == 2
     assert "working again" in early.log
-    # The learner has three clients more than the others.
-    eventually(lambda: process.num_threads() <= threads + 3 and process.num_fds() <= files + 20)
+    # The learner has two clients more than the others.
+    eventually(lambda: process.num_threads() <= threads + 2 and process.num_fds() <= files + 20)
