@@ -15,6 +15,7 @@ from trainer.glyphs import AFTER_GAP
 from trainer.hashing import EMPTY, bucket_for, mix
 from trainer.tokens import Layout, tokenise
 
+ONE_WORD = 8  # a token up to this long is left whole
 LONGEST_WORD = 12
 CUT_COST = 1.5  # in letters; without it every word would fall apart into common short ones
 MOST_FAME = 3.0  # a word gains with its length and with the log of its count, up to this
@@ -28,7 +29,7 @@ def respace(evidence: Evidence, desk: Desk, layout: Layout) -> Layout:
     for token in range(layout.pairs):
         start = desk.starts[token]
         length = np.int64(desk.stops[token] - start)
-        if length > 1 and desk.glyphs[start + 1] & AFTER_GAP:
+        if length > ONE_WORD and desk.glyphs[start + 1] & AFTER_GAP:
             _mark_cuts(desk, start, _word_lengths(evidence, desk, start, int(length)), cuts)
     shift = added = np.count_nonzero(cuts)
     if not added:
