@@ -72,6 +72,8 @@ class _Attempt:
     def could_be_prose(self) -> bool:
         """Lines such as "1,000 free texts" and "Message, from your bank" can pass for a table."""
         rows, layout = self.widths.total(), self.layout
+        if self.dialect.padded and not any(layout.sample.names) and self._opens_with_answers:
+            return True
         if self.regularity >= _MOST_ROWS and rows > 1:
             return not (layout.recognised or self.dialect.separator == "\t")
         if not (layout.recognised and rows) or self.dialect.padded or layout.title_rows:
@@ -79,6 +81,12 @@ class _Attempt:
         first_cells = (plain(values[0]) for values in layout.sample.values if values)
         has_label = layout.width > 1 and not CLASS_NAMES.keys().isdisjoint(first_cells)
         return not has_label and TEXT_NAMES.isdisjoint(map(plain, layout.sample.names))
+
+    @property
+    def _opens_with_answers(self) -> bool:
+        """As replies do: "Yes, I will" and "No, thanks", for example."""
+        first_cells = (cell for values in self.layout.sample.values[:1] for cell in values)
+        return not {"yes", "no"}.isdisjoint(map(plain, first_cells))
 
 
 def read_delimited(file: TextFile, reading: Reading) -> Table:

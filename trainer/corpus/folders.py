@@ -10,7 +10,10 @@ from trainer.corpus.table import Reading, Table, TextFile
 from trainer.errors import UserError
 from trainer.mail import mail_id, mail_text
 
-_FROM_LINE = rb"From \S[^\n]*\d:\d\d[^\n]*\n(?=[!-9;-~]+:)"
+# With a time, or else with nothing but a sender.
+_FROM_LINE = (
+    rb"From (?:\S[^\n]*\d:\d\d[^\n]*|(?:[^\s@]++@\S++|MAILER-DAEMON|-)? *\r?)\n(?=[!-9;-~]+:)"
+)
 _MAILBOX_START = re.compile(rb"\s*" + _FROM_LINE)
 _MAILBOX_SEPARATOR = re.compile(rb"\n" + _FROM_LINE)
 _ESCAPED_FROM = re.compile(rb"\n>(?=>*From )")

@@ -1,6 +1,7 @@
 """Rows of cells, from a CSV file or a sheet: where the header is, and the columns below it."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ Row = list[str]
 
 _MOST_TITLE_ROWS = 30
 _TITLE_LINES = 2
+_LABEL_WORDS = 2
 _NAME = re.compile(r"\s*[\w.()/#?-]{0,30}(?: [\w.()/#?-]{1,30}){0,2}\s*")
 _WORD = re.compile(r"\s*(?:[^\W\d]\w{0,30})?\s*")
 _PANDAS_BLANK = re.compile(r"Unnamed: \d+")
@@ -147,10 +149,12 @@ def _unnamed_header(
     rows: Sequence[Row], labels: list[int], reading: Reading
 ) -> tuple[int | None, int]:
     """The header, if there is one, and the first row of data, when no name is known."""
+    if rows and _numbers_columns(rows[0]):
+        return 0, 1
     top = rows[:_MOST_TITLE_ROWS]
     first = next((i for i, row in enumerate(top) if _is_data(row, labels, reading)), None)
     if first is None:
-        is_header = len(rows) > 1 and _filled(rows[0]) > 1 and all(map(_WORD.fullmatch, rows[0]))
+        is_header = len(rows) > 1 and _filled(rows[0]) > 1 and _all_match(_WORD, rows[0])
         return (0, 1) if is_header else (None, 0)
     tabular = [i for i, row in enumerate(top[:first]) if _filled(row) > 1]
     if not tabular:
@@ -162,6 +166,23 @@ def _unnamed_header(
         repeated = [i for i in tabular if column < len(rows[i]) and rows[i][column] in later]
         first = min(repeated, default=first)
         tabular = [i for i in tabular if i < first]
-    if tabular and all(map(_NAME.fullmatch, rows[tabular[-1]])):
+    if tabular and _could_be_header(rows[tabular[-1]], labels[0]):
         return tabular[-1], tabular[-1] + 1
     return None, min(tabular, default=first)
+
+
+def _numbers_columns(row: Row) -> bool:
+    """pandas heads unnamed columns 0, 1 and so on, which would pass for labels."""
+    cells = row[1:] if row[0] == "" else row
+    return len(cells) > 1 and cells == [str(number) for number in range(len(cells))]
+
+
+def _could_be_header(row: Row, label: int) -> bool:
+    """Short names, or a phrase such as "Is this spam?" where no mistyped label would be so long."""
+    return _all_match(_NAME, row) or (label < len(row) and len(row[label].split()) > _LABEL_WORDS)
+
+
+def _all_match(pattern: re.Pattern[str], row: Row) -> bool:
+    """Marks are left out, since `\\w` does not match the vowel signs of Hindi or Thai."""
+    cells = ("".join(c for c in cell if unicodedata.category(c)[0] != "M") for cell in row)
+    return all(map(pattern.fullmatch, cells))

@@ -1,4 +1,4 @@
-"""JSON Lines, or one JSON array of objects."""
+"""JSON Lines, or one JSON document: an object, or an array of objects."""
 
 import json
 from collections.abc import Iterator
@@ -8,7 +8,8 @@ from typing import Any
 
 import msgspec
 
-from trainer.corpus.columns import Sample
+from trainer.corpus.columns import TEXT_NAMES, Sample
+from trainer.corpus.labels import plain
 from trainer.corpus.table import SAMPLE_ROWS, Reading, Table, TextFile, cell_text, quoted
 from trainer.errors import UserError
 
@@ -18,9 +19,14 @@ _Record = dict[str, Any]
 _Path = tuple[str, ...]
 
 
-def read_records(file: TextFile, is_array: bool, reading: Reading) -> Table:
-    records = _array(file) if is_array else _lines(file)
+def read_records(file: TextFile, is_document: bool, reading: Reading) -> Table:
+    records = _document(file) if is_document else _lines(file)
     head = list(islice(records, SAMPLE_ROWS))
+    if len(head) == 1 and _holds_table(head[0]):
+        raise UserError(
+            f"{file.name} is one JSON object that holds a table. Save the rows as an array of "
+            'objects or as JSON Lines, as orient="records" does in pandas.'
+        )
     fields = [dict(_flatten(record)) for record in head]
     paths = list(dict.fromkeys(path for record in fields for path in record))
     parents = {path[:-1] for path in paths}
@@ -32,7 +38,7 @@ def read_records(file: TextFile, is_array: bool, reading: Reading) -> Table:
 
     wanted = [paths[i] for i in (columns.text, columns.label, columns.id) if i is not None]
     tops = list(dict.fromkeys(path[0] for path in wanted))
-    found = None if is_array else _decode_at_once(file, tops)
+    found = None if is_document else _decode_at_once(file, tops)
     if found is None:
         everything = [
             [record.get(top) for top in tops] for part in (head, records) for record in part
@@ -63,6 +69,19 @@ def _place(index: int) -> str:
     return f"record {index + 1:,}"
 
 
+def _holds_table(record: _Record) -> bool:
+    """Columns keyed by row number, or a list of rows with no text of its own beside it."""
+    values = record.values()
+    if values and all(isinstance(value, dict) for value in values):
+        return all(key.isdecimal() for value in values for key in value)
+    has_text = any(
+        plain(path[-1]) in TEXT_NAMES and isinstance(value, str) for path, value in _flatten(record)
+    )
+    return not has_text and any(
+        isinstance(value, list) and value and isinstance(value[0], dict) for value in values
+    )
+
+
 def _decode_at_once(file: TextFile, keys: list[str]) -> dict[str, list[Any]] | None:
     """The values of `keys`, or None if the file is not the strict UTF-8 JSON that msgspec reads."""
     if file.encoding.lower() != "utf-8" and not file.data.isascii():
@@ -84,8 +103,9 @@ def _lines(file: TextFile) -> Iterator[_Record]:
             yield _require_object(record, f"{file.name}, line {number:,}")
 
 
-def _array(file: TextFile) -> Iterator[_Record]:
-    for index, record in enumerate(_parse(file.name, file.lines().read(), 1)):
+def _document(file: TextFile) -> Iterator[_Record]:
+    document = _parse(file.name, file.lines().read(), 1)
+    for index, record in enumerate(document if isinstance(document, list) else [document]):
         yield _require_object(record, f"{file.name}, {_place(index)}")
 
 

@@ -20,7 +20,8 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", *_JSON_SUFFIXES)
 _JSON_START = re.compile(r'\s*+\[?\s*+\{\s*+["}]')
-_CONTEXT_BYTES = 30
+# An array, or an object that is spread over several lines.
+_ONE_DOCUMENT = re.compile(r"\s*+(?:\[|\{ *+\n)")
 _PEEK_CHARACTERS = 4096
 
 
@@ -33,12 +34,6 @@ def read_tables(path: Path, reading: Reading) -> list[Table]:
         return _read_file(name, data, path.suffix.lower(), reading)
     except OSError as error:
         raise UserError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        near = error.object[max(error.start - _CONTEXT_BYTES, 0) : error.end]
-        raise UserError(
-            f"{name} starts as {error.encoding}, but is cut short or changes encoding at "
-            f"{near!r}. Save it as UTF-8."
-        ) from None
     except csv.Error as error:
         raise UserError(f"{name} cannot be read: {error}.") from None
 
@@ -60,12 +55,17 @@ def _read_cells(name: str, data: bytes, suffix: str, reading: Reading) -> list[T
     if data.startswith(_WORKBOOK_SIGNATURES):
         return read_workbook(name, data, reading)
     file = TextFile.detect(name, data)
+    with file.naming_damage():
+        return [_read_text(file, suffix, reading)]
+
+
+def _read_text(file: TextFile, suffix: str, reading: Reading) -> Table:
     if reading.format == "text":
-        return [read_lines(file, reading)]
+        return read_lines(file, reading)
     opening = file.lines().read(_PEEK_CHARACTERS)
     if reading.format == "json" or suffix in _JSON_SUFFIXES or _JSON_START.match(opening):
-        return [read_records(file, opening.lstrip().startswith("["), reading)]
-    return [read_delimited(file, reading)]
+        return read_records(file, bool(_ONE_DOCUMENT.match(opening)), reading)
+    return read_delimited(file, reading)
 
 
 def _with_mail_text(table: Table) -> Table:

@@ -1,7 +1,8 @@
 """What every reader is given, and what it returns."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -65,7 +66,27 @@ class TextFile:
 
     def message(self) -> str:
         """The whole file as one text, without the line break that editors add."""
-        return self.lines().read().rstrip("\n")
+        with self.naming_damage():
+            return self.lines().read().rstrip("\n")
+
+    @contextmanager
+    def naming_damage(self) -> Iterator[None]:
+        """Turns a failure to decode `lines` into a UserError that says where it is."""
+        try:
+            yield
+        except UnicodeDecodeError:
+            raise UserError(
+                f"{self.name}, line {self._damaged_line():,}: a character is cut short, or is "
+                f"not in {self.encoding} as the rest is. Correct it, and save the file as UTF-8."
+            ) from None
+
+    def _damaged_line(self) -> int:
+        end = len(self.data)
+        try:
+            self.data.decode(self.encoding)
+        except UnicodeDecodeError as error:
+            end -= len(error.object) - error.start
+        return self.data[:end].decode(self.encoding).count("\n") + 1
 
 
 def cell_text(value: object) -> str:

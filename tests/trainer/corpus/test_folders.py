@@ -60,3 +60,15 @@ def test_the_email_format_reads_mail_that_does_not_look_like_it(messages):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(UserError, match=r"Cannot read .*absent: No such file"):
         pairs(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("sender", ["", "MAILER-DAEMON", "a@example.org"])
+def test_a_mailbox_with_undated_separators_is_split(messages, sender):
+    box = "".join(f"From {sender}\nSubject: {subject}\n\nHello\n\n" for subject in "ab")
+    assert messages(box, "inbox.mbox") == [("a\nHello", None), ("b\nHello", None)]
+
+
+def test_a_damaged_file_in_a_folder_is_named(tmp_path):
+    (tmp_path / "cut.txt").write_bytes("hello".encode("utf-16")[:-1])
+    with pytest.raises(UserError, match=r"cut\.txt, line 1: a character is cut short"):
+        read_messages(tmp_path)

@@ -58,3 +58,18 @@ def test_a_field_of_raw_mail(messages):
 def test_a_bad_line_is_named(rows, good_lines, bad, message):
     with pytest.raises(UserError, match=f" {good_lines + 1}: {message}"):
         rows(GOOD * good_lines + bad, "a.jsonl")
+
+
+def test_an_indented_object_is_one_message(messages):
+    record = {"id": 7, "text": "hi", "links": [{"host": "example.org"}]}
+    assert messages(json.dumps(record, indent=2), "one.json") == [("hi", 7)]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [{"text": {"0": "win a prize now", "1": "ok"}}, {"name": "May", "data": [{"text": "hi"}]}],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_table_inside_one_object_is_not_taken_for_one_message(messages, table, indent):
+    with pytest.raises(UserError, match="one JSON object that holds a table"):
+        messages(json.dumps(table, indent=indent), "table.json")

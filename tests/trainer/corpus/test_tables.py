@@ -154,7 +154,7 @@ def test_rows_of_an_unknown_ham_label_are_not_taken_for_a_header(rows, header):
         ("label,text\n", "no labelled rows"),
         ("", "no labelled rows"),
         (gzip.compress(str(list(range(500))).encode(), mtime=0), "not text in one encoding"),
-        (f"spam,{CHINESE[0][0]}\n".encode() * 50 + b"ham,\xa35\n", "not text in one encoding"),
+        (f"spam,{CHINESE[0][0]}\n".encode() * 50 + b"ham,\xa35\n", "line 51: a character"),
     ],
     ids=lambda value: "binary" if isinstance(value, bytes) else None,
 )
@@ -204,3 +204,27 @@ def test_public_files_load_with_no_flags(corpora, name, spam, ham):
     corpus = read_corpus([corpora / "originals" / name])
     assert (corpus.is_spam.sum(), len(corpus)) == (spam, spam + ham)
     assert all(corpus.texts)
+
+
+@pytest.mark.parametrize("text", ["Win £100 now", "आपने इनाम जीता है", "a real \ufffd sign £"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_stray_byte_in_utf8_is_named_and_garbles_nothing(rows, text, encoding):
+    content = (f"spam,{text}\n" * 900).encode(encoding) + b"ham,\xa35\nham,ok\n"
+    with pytest.raises(UserError, match="line 901: a character is cut short"):
+        rows(content)
+
+
+@pytest.mark.parametrize(
+    "header", ["संदेश,लेबल", "ข้อความ,ประเภท", "What the user sent us,Is this spam or not?", "0,1"]
+)
+def test_a_header_of_unknown_names_is_no_row(rows, header):
+    assert rows(f"{header}\nWin a prize,1\nSee you,0\nAt noon,0\n") == [
+        ("Win a prize", True),
+        ("See you", False),
+        ("At noon", False),
+    ]
+
+
+def test_replies_that_open_with_yes_and_no_stay_whole(messages):
+    lines = ["Yes, I will come", "No, thanks a lot"]
+    assert messages("\n".join(lines), "replies.txt") == [(line, None) for line in lines]
