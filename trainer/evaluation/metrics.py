@@ -42,11 +42,7 @@ class Choice:
 def figures(scores: Scores, is_spam: Labels, thresholds: Thresholds) -> Figures:
     verdicts = thresholds.verdicts(scores)
     spam, ham = (
-        dict(
-            zip(
-                VERDICTS, np.bincount(verdicts[rows], minlength=len(VERDICTS)).tolist(), strict=True
-            )
-        )
+        {name: int(np.sum(verdicts[rows] == code)) for code, name in enumerate(VERDICTS)}
         for rows in (is_spam, ~is_spam)
     )
     caught, missed = spam["spam"], spam["ham"] + spam["unsure"]

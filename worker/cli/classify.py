@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from trainer.errors import UserError
 from worker.cli.collector import collector_paused
 from worker.cli.file_options import Format, TextColumn, reading_progress
 from worker.cli.options import with_settings
@@ -42,6 +43,15 @@ def classify(
         texts, ids = read_messages(file, Reading(text_column, format=file_format, note=note))
     with progress("Classifying", len(texts), shown=not sys.stdout.isatty()) as advance:
         for count, lines in verdict_lines(scorer, thresholds, texts, ids):
-            sys.stdout.buffer.write(lines)
-            sys.stdout.buffer.flush()
+            _write(lines)
             advance(count)
+
+
+def _write(lines: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(lines)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise  # As after `| head`, on which typer ends quietly.
+    except OSError as error:
+        raise UserError(f"Cannot write the verdicts: {error.strerror}.") from None

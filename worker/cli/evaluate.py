@@ -23,6 +23,7 @@ from worker.cli.terminal import note, progress
 from worker.settings import Cutoffs
 
 DEFAULT_FOLDS = 5
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 PROTOCOL, REPORTS, COMPARING = "Protocol", "Simulated reports (with --online)", "Comparing"
 
 
@@ -109,8 +110,8 @@ def evaluate(
         raise UserError(f"--compare needs every row labelled: leave out {_spelled(habits)}.")
     if not compare and (stop_words or alpha != 1):
         raise UserError("--alpha and --stop-words set up the textbook recipes: add --compare.")
-    if plot_file and not find_spec("matplotlib"):
-        raise UserError("--plot needs matplotlib: pip install 'spamweir[plot]'.")
+    if plot_file:
+        _require_plottable(plot_file)
     for output in (scores_file, plot_file):
         require_safe_output(output, files)
     thresholds = cutoffs.thresholds()
@@ -148,6 +149,13 @@ def evaluate(
         print(json.dumps(asdict(results), indent=2))
     else:
         show(results)
+
+
+def _require_plottable(path: Path) -> None:
+    if path.suffix.lower() not in PLOT_SUFFIXES:
+        raise UserError(f"--plot takes a name that ends in one of {', '.join(PLOT_SUFFIXES)}.")
+    if not find_spec("matplotlib"):
+        raise UserError("--plot needs matplotlib: pip install 'spamweir[plot]'.")
 
 
 def _given(**flags: Any) -> dict[str, Any]:

@@ -16,7 +16,8 @@ LONGEST_TEXT = 160
 
 def show(results: Results) -> None:
     out = console()
-    out.print(f"{results.protocol}: {results.counted:,} of {results.rows:,} rows counted.")
+    out.print(f"{results.protocol}.")
+    out.print(f"Rows counted: {results.counted:,} of {results.rows:,}")
     out.print(f"1 - AUC: {_percent(results.one_minus_auc)}")
     for title, content in _sections(results):
         out.print(f"\n{title}", style="bold")

@@ -50,6 +50,8 @@ def require_safe_output(output: Path | None, inputs: list[Path]) -> None:
         return
     if not output.parent.is_dir():
         raise UserError(f"Cannot write {output}: there is no folder {output.parent}.")
+    if output.is_dir():
+        raise UserError(f"Cannot write {output}: it is a folder.")
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise UserError(f"{output} is also an input, and would be overwritten.")
 

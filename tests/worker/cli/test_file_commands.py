@@ -2,6 +2,7 @@ import json
 import math
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -149,3 +150,31 @@ def test_published_rows_give_the_live_model_the_scores_of_the_file(deployment, l
     assert "learned 80 rows" in deployment.command("train", str(labelled), "--publish").stdout
     live = deployment.command("classify", input=f"{SPAM}\n{HAM}\n").stdout
     assert live == spamweir("classify", "--model", model, input=f"{SPAM}\n{HAM}\n").stdout
+
+
+def test_train_says_when_the_rows_are_too_few_for_any_verdict(labelled, tmp_path):
+    few, out = write(tmp_path / "few", ROWS[:4]), tmp_path / "model"
+    assert "every verdict will be unsure" in spamweir("train", few, "--out", out).stderr
+    assert "unsure" not in spamweir("train", labelled, "--out", out).stderr
+
+
+def test_unwritable_outputs_are_refused_before_the_input_is_read(tmp_path):
+    with pytest.raises(UserError, match="it is a folder"):
+        spamweir("train", tmp_path / "missing", "--out", tmp_path)
+    with pytest.raises(UserError, match=r"ends in one of \.png"):
+        spamweir("evaluate", tmp_path / "missing", "--plot", tmp_path / "curves")
+
+
+def test_explain_names_a_text_that_is_cut_short(model):
+    with pytest.raises(UserError, match="standard input, line 1: a character is cut short"):
+        spamweir("explain", "--model", model, "-", input=HAM.encode("utf-16")[:-1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_one_line(model, labelled):
+    command = [sys.executable, "-m", "worker", "classify", "--model", model, labelled]
+    with Path("/dev/full").open("wb") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode
+    assert "spamweir: Cannot write the verdicts: No space left on device." in result.stderr
+    assert "Traceback" not in result.stderr
