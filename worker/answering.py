@@ -7,9 +7,10 @@ from itertools import repeat
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from trainer.explaining import top_reasons
 
+from trainer.explaining import top_reasons
 from trainer.verdicts import VERDICTS, Thresholds
+from worker.adapting import adapted, younger_than
 from worker.dead_letters import OWN_HEADERS, DeadLetters
 from worker.decoding import Messages
 from worker.following import Snapshot
@@ -101,11 +102,9 @@ class Answerer:
             suspects = [messages.texts[row] for row in rows]
             for row, reasons in zip(rows, top_reasons(model.scorer, suspects), strict=True):
                 values[row].reasons = reasons
-        return replace(
-            scored,
-            values=Spans.of_lines(_ENCODER.encode_lines(values)),
-            timestamps=np.full(len(scored), now_ms()),
-        )
+        encoded = Spans.of_lines(_ENCODER.encode_lines(values))
+        stamped = replace(scored, values=encoded, timestamps=np.full(len(scored), now_ms()))
+        return adapted(self.verdict_topic, stamped)
 
     def _forward(self, records: Records, routes: NDArray[np.uint8]) -> tuple[list[Write], Mask]:
         """The writes, and which records were not too large for them."""
@@ -113,8 +112,10 @@ class Answerer:
         # Verdicts that share a topic go in one write, which keeps their order.
         for topic in {topic.name: topic for topic in self.forward_topics if topic}.values():
             rows = np.flatnonzero(np.array([each is topic for each in self.forward_topics])[routes])
-            passed[rows] = fit(topic, records[rows])
-            writes.append((topic, records[rows[passed[rows]]]))
+            # One already past the topic's retention would be deleted before anyone read it.
+            copies = adapted(topic, younger_than(topic, records[rows], "retention.ms"))
+            passed[rows] = fits = fit(topic, copies)
+            writes.append((topic, copies[fits]))
         return writes, passed
 
 

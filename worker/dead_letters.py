@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from worker.adapting import adapted
 from worker.kafka.headers import Headers
 from worker.kafka.packing import LONE_RECORD_OVERHEAD
 from worker.kafka.records import Records
@@ -29,7 +30,7 @@ class DeadLetters:
     def make(self, records: Records, refusals: Refusals) -> Records:
         """One dead letter for each refused row, cut if the topic would not take it whole."""
         rows = np.array(sorted(refusals))
-        refused = records[rows]
+        refused = adapted(self.topic, records[rows])
         reasons = [refusals[row] for row in rows.tolist()]
         self._log(refused, reasons)
 
