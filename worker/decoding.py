@@ -1,6 +1,7 @@
 """From the values of records to messages and reports, or to the reason why they are neither."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import repeat
@@ -16,6 +17,9 @@ from worker.reasons import Reason, Refusals
 from worker.settings import Input
 
 T = TypeVar("T")
+
+MOST_VALUES_TO_MEND = 1_000_000
+"""Mending JSON makes an object of each value in it, at 25 times the size of its bytes."""
 
 
 class Messages(NamedTuple):
@@ -68,7 +72,7 @@ def decode_reports(records: Records) -> tuple[list[Report], Refusals]:
         elif (label := _LABELS.get((sent.label or "").strip().lower())) is None:
             refusals[row] = "unknown_label"
         else:
-            reporter = None if sent.reporter is None else str(sent.reporter)
+            reporter = None if sent.reporter in (None, "") else str(sent.reporter)
             reports.append(Report(sent.text, label, reporter, time))
     return reports, refusals
 
@@ -94,6 +98,9 @@ class JsonDecoder(Generic[T]):
 
     def _retry(self, value: bytes, row: int, refusals: Refusals) -> T | None:
         """Forgive a byte-order mark, invalid bytes, lone surrogates, raw line breaks and NaN."""
+        if _holds_more_than(MOST_VALUES_TO_MEND, value):
+            refusals[row] = "too_large"
+            return None
         try:
             document = _LENIENT.decode(value.decode("utf-8-sig", errors="replace"))
             return self._strict(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
@@ -115,8 +122,17 @@ class _LooseReport(msgspec.Struct, gc=False):
 
 
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _REPORTS = JsonDecoder(_LooseReport)
 _LABELS: dict[str, Any] = {label: label for label in ("spam", "ham", "retract")}
+
+
+def _holds_more_than(count: int, document: bytes) -> bool:
+    """Outside strings, a comma or an opening bracket comes before each value."""
+    if len(document) <= count:
+        return False
+    structure = _STRING.sub(b"", document, count=count)
+    return sum(map(structure.count, b",[{")) > count
 
 
 def _each(read: Callable[[bytes], object], values: list[bytes | None]) -> list[Any]:

@@ -11,6 +11,7 @@ from worker.settings import Input
 
 MOST_UNREADABLE = 100
 PATIENCE_SECONDS = 5
+MOST_HELD_BYTES = 128 << 20
 
 Decoded = tuple[Records, Messages]
 
@@ -19,6 +20,7 @@ class Probation:
     """Holds back unreadable records until a readable one shows that the settings are right.
 
     A few with nothing after them are let through after a while, so that they are not held for good.
+    So are records too large to hold.
     """
 
     def __init__(self, settings: Input, *, passed: bool) -> None:
@@ -35,10 +37,10 @@ class Probation:
 
     def admit(self, records: Records, messages: Messages) -> list[Decoded]:
         """What may be answered now. Raises if the settings look wrong."""
-        self._passed = self._passed or bool(messages.texts)
         if not self._held:
             self._held_since = time.monotonic()
         self._held.append((records, messages))
+        self._passed = self._passed or bool(messages.texts) or self._held_bytes() > MOST_HELD_BYTES
         if not self._passed:
             self._reasons.update(messages.refusals.values())
             if self._reasons.total() >= MOST_UNREADABLE:
@@ -58,11 +60,16 @@ class Probation:
             self._reasons -= Counter(messages.refusals.values())
         self._held = []
 
+    def _held_bytes(self) -> int:
+        return sum(len(records.values.buffer) for records, _ in self._held)
+
     def _diagnosis(self, topic: str) -> str:
         ((reason, _),) = self._reasons.most_common(1)
         fields = " ".join(self._settings.text_field)
         advice = {
             "not_json": "If they are plain text or mail, give --format text or --format email.",
+            "wrong_type": f"Is each an object, with a string in --text-field ({fields}) and "
+            f"nothing nested in --id-field ({self._settings.id_field})?",
             "null_value": "Is --input-topic right?",
         }.get(reason, f"Is their text a string in the field that --text-field names ({fields})?")
         return (

@@ -1,11 +1,12 @@
 import json
+from codecs import BOM_UTF8
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from trainer.reports import Report
-from worker.decoding import MessageDecoder, decode_reports
+from worker.decoding import MOST_VALUES_TO_MEND, MessageDecoder, decode_reports
 from worker.kafka.records import Records
 from worker.settings import Input
 
@@ -106,3 +107,17 @@ def test_a_report_cannot_claim_to_be_the_operators():
     value = b'{"text": "hi", "label": " Spam", "reporter": 7, "operator": true, "time": 1}'
     records = Records.of([value])
     assert decode_reports(records) == ([Report("hi", "spam", "7", records.timestamps[0])], {})
+
+
+def test_an_empty_reporter_is_an_unknown_user():
+    value = b'{"text": "hi", "label": "spam", "reporter": ""}'
+    (report,), _ = decode_reports(Records.of([value]))
+    assert report.reporter is None
+
+
+def test_mending_is_refused_for_millions_of_values_but_not_for_a_long_text():
+    crowded = b'{"text": "hi", "other": [' + b"{}," * MOST_VALUES_TO_MEND + b"1]}"
+    wordy = b'{"text": "' + rb"\",[" * MOST_VALUES_TO_MEND + b'"}'
+    texts, _, refusals = decode(crowded, BOM_UTF8 + crowded, BOM_UTF8 + wordy)
+    assert refusals == {1: "too_large"}
+    assert [text[:3] for text in texts] == ["hi", '",[']
