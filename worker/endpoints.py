@@ -34,9 +34,10 @@ def serving(host: str, port: int, registry: CollectorRegistry, health: Health) -
 
     try:
         server = make_server(host, port, _application(registry, health), Server, _QuietHandler)
-    except OSError as error:
+    except (OSError, TypeError) as error:  # The second is for a name that cannot be encoded.
+        cause = error.strerror if isinstance(error, OSError) else error
         raise UserError(
-            f"Cannot serve on --http-host {host} and --http-port {port}: {error.strerror}."
+            f"Cannot serve on --http-host {host} and --http-port {port}: {cause}."
         ) from None
     with server:
         threading.Thread(target=server.serve_forever, name="http", daemon=True).start()

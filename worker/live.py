@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from trainer.errors import UserError
-from trainer.lessons import Entry, encode_entry, storable_text
+from trainer.lessons import Entry, Lesson, encode_entry, storable_text
 from trainer.reports import Label
 from trainer.training import training_order
 from worker import schemas, topics
@@ -43,6 +43,16 @@ def read_model(cluster: Cluster) -> ModelLog:
         for records in cursor.between(0, 0, end):
             log.read(records)
     return log
+
+
+def standing_reports(entries: Mapping[bytes, Entry]) -> set[tuple[bytes, str | None, int]]:
+    """The lesson, reporter and time of each vote, to tell what a command has removed."""
+    return {
+        (key, vote.reporter, vote.time)
+        for key, entry in entries.items()
+        if isinstance(entry, Lesson)
+        for vote in entry.votes
+    }
 
 
 def follow_verdicts(cluster: Cluster, look_back: int | None) -> Iterator[Records]:

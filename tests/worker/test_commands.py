@@ -26,7 +26,10 @@ from worker.cli.times import format_time, parse_time
         ("run --spam-threshold 0.2", {}, "threshold"),
         ("run --text-field body --text-field body.text", {}, "more than once"),
         ("run --http-host 127.0.0.1 --no-such-flag", {}, "--no-such-flag"),
+        ("run --http-host ä..b", {}, "--http-host"),
         ("forget", {}, "--reporter"),
+        ("forget --reporter= --since 1h", {}, "--reporter is empty"),
+        ("report spam hello --reporter=", {}, "--reporter is empty"),
         ("forget --since yesterday", {}, "neither"),
     ],
 )
@@ -81,3 +84,14 @@ def test_status_says_what_to_fix_and_tail_shows_verdicts_as_text(deployment):
     assert "spam  " in line
     assert r"0@0  m1\x1b[2J  because of: " in line
     assert "FIX" not in deployment.command("status").stdout
+
+
+def test_restore_says_when_forgotten_reports_are_left_out(deployment, tmp_path):
+    deployment.start()
+    deployment.seed()
+    backup = tmp_path / "backup.model"
+    deployment.command("model", "export", backup)
+    assert "Left out" not in deployment.command("model", "restore", backup).stdout
+
+    deployment.command("forget", "--since", "1h")
+    assert "Left out 72 of its 72 reports" in deployment.command("model", "restore", backup).stdout

@@ -61,10 +61,17 @@ def export(cluster: Cluster, file: ModelFile) -> None:
 def restore(cluster: Cluster, file: ModelFile) -> None:
     """Replace the live model with a model file, on every replica and in one step."""
     from trainer.model_files import read_entries
-    from worker.live import restore_model
+    from worker.live import read_model, restore_model, standing_reports
 
-    restore_model(cluster, read_entries(file))
+    entries = read_entries(file)
+    restore_model(cluster, entries)
+    offered = standing_reports(entries)
     print(printable(f"The live model is now that of {file}"))
+    if left_out := offered - standing_reports(read_model(cluster).entries):
+        print(
+            f"Left out {len(left_out):,} of its {len(offered):,} reports: "
+            "those undone by spamweir forget, or beyond --max-lessons."
+        )
 
 
 def _listed(values: dict[str, str]) -> str:

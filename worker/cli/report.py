@@ -26,6 +26,7 @@ def report(
     """Report one message: as the operator, whose word is final, or as a user."""
     if not text.strip():
         raise UserError("The message to report is empty.")
+    _refuse_empty(reporter)
     from trainer.lessons import storable_text
     from worker import live
 
@@ -49,22 +50,21 @@ def forget(
     ] = None,
 ) -> None:
     """Undo what one user's reports taught, or what all reports since a time taught."""
-    if not reporter and since is None:
+    _refuse_empty(reporter)
+    if reporter is None and since is None:
         raise UserError("Give --reporter, --since or both.")
     start = None if since is None else parse_time(since)
-    from trainer.lessons import Lesson, storable_text
+    from trainer.lessons import storable_text
     from worker import live
 
-    def standing_reports() -> set[object]:
-        entries = live.read_model(cluster).entries
-        return {
-            (key, vote.reporter, vote.time)
-            for key, entry in entries.items()
-            if isinstance(entry, Lesson)
-            for vote in entry.votes
-        }
-
-    before = standing_reports()
+    before = live.standing_reports(live.read_model(cluster).entries)
     command = Forget(storable_text(reporter) if reporter else None, start)
     live.await_learner(cluster, live.send_commands(cluster, [command]))
-    print(f"Forgot {len(before - standing_reports()):,} reports.")
+    after = live.standing_reports(live.read_model(cluster).entries)
+    print(f"Forgot {len(before - after):,} reports.")
+
+
+def _refuse_empty(reporter: str | None) -> None:
+    """An unset shell variable must not widen a command from one user to all of them."""
+    if reporter == "":
+        raise UserError("--reporter is empty.")
