@@ -4,7 +4,7 @@ from trainer.lessons import Vote
 from trainer.reports import Label
 from trainer.verdicts import NO_OPINION
 
-RATE_SLOPE, TOP_RATE, UNTRAINED_RATE = 3.9, 2.2, 1.6
+RATE_SLOPE, TOP_RATE, UNTRAINED_RATE = 3.9, 2.05, 1.6
 HEAD_START = 10.0
 
 
