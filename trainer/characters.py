@@ -35,10 +35,13 @@ _DECORATED_LATIN = re.compile(
 # What normalising misses: a word processor's quotes and dashes, and sigmas that pass for "c".
 _STAND_INS = str.maketrans("‘’“”‐–—ϲϹ", "''\"\"---cC")
 _BRAILLE_BLANK = "\u2800"
+_HAIR_SPACE = "\u200a"
 
 
 def plain(character: str) -> str:
     """The character without width, font, accents or disguise. Empty if it is invisible."""
+    if character == _HAIR_SPACE:  # Too thin to part words for a reader.
+        return ""
     if character.isspace() or character == _BRAILLE_BLANK:
         return " "
     category = unicodedata.category(character)

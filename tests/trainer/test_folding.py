@@ -56,7 +56,7 @@ def test_what_is_no_disguise_is_kept(one, other):
     assert row(one) != row(other)
 
 
-@given(ANY_TEXT, st.sampled_from("\u200b\xad\u2062\u0301"))
+@given(ANY_TEXT, st.sampled_from("\u200b\u200a\xad\u2062\u0301"))
 def test_invisible_characters_change_nothing(text, invisible):
     assert row(invisible.join(text)) == row(text)
 
