@@ -4,6 +4,8 @@ import ctypes
 import gc
 import logging
 import platform
+import sys
+from importlib import import_module
 
 from prometheus_client import disable_created_metrics
 
@@ -43,8 +45,17 @@ def _share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
+def _import_sklearn_without_pandas() -> None:
+    """scikit-learn loads pandas wherever that is installed: 70 MB that the worker never uses."""
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        import_module("sklearn.naive_bayes")
+        del sys.modules["pandas"]
+
+
 def _loops(settings: Settings, metrics: Metrics) -> dict[str, Loop]:
     # These imports take a second or more, so the health checks are answering by now.
+    _import_sklearn_without_pandas()
     from worker.following import Follower
     from worker.learning import Learning
     from worker.scoring import Scoring

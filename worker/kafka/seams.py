@@ -1,4 +1,4 @@
-"""Every use of kafka-python's private parts. The version is pinned, and contract tests hold it.
+"""Uses of kafka-python's private parts. The version is pinned, and contract tests hold it.
 
 `poll` and `send` cost tens of microseconds a record. These seams pass whole record batches,
 and leave groups, positions, sequence numbers, compression and retries to the library.
