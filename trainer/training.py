@@ -15,6 +15,8 @@ from trainer.weighing import WEIGHT_STEP, Weigher
 
 CHUNK = 2000
 THREADS = 2
+# A pilot model looks at up to this many rows of each label for every one that fits.
+POOL = 4
 
 Progress = Callable[[int], object]
 RowNumbers = NDArray[np.int64]
@@ -60,11 +62,14 @@ def train(
         lessons = _lessons(Weigher(), texts, labels, chosen, progress)
     else:
         _lessons(pilot := Weigher(), texts, labels, chosen)
-        errors = np.abs(labels - _scores(pilot, texts, progress))[order]
+        pool = np.sort(np.concatenate([order[labels[order] == it][: POOL * most] for it in (0, 1)]))
+        progress(len(texts) - len(pool))
+        scores = _scores(pilot, [texts[row] for row in pool.tolist()], progress)
+        errors = np.abs(labels[pool] - scores)
         # Keeping just the hardest rows would keep just the oddities and the wrong labels.
         chance = np.random.RandomState(0)
-        ranks = np.argsort(chance.exponential(size=len(order)) / np.sqrt(errors + WEIGHT_STEP))
-        chosen = chance.permutation(_fitting(texts, order[ranks], most))
+        ranks = np.argsort(chance.exponential(size=len(pool)) / np.sqrt(errors + WEIGHT_STEP))
+        chosen = chance.permutation(_fitting(texts, pool[ranks], most))
         lessons = _lessons(Weigher(), texts, labels, chosen)
     entries: dict[bytes, Entry] = {lesson_key(lesson.text): lesson for lesson in lessons}
     return Training(entries, skipped, dropped=len(texts) - skipped - len(entries))

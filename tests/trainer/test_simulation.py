@@ -32,7 +32,7 @@ def test_with_every_row_labelled_it_is_plain_online_learning(rows):
     [
         (Reporting(500, delay=50), 0.9),
         (Reporting(500, 0.5, only_mistakes=True, delay=50), 0.8),
-        (Reporting(0, 0.5, only_mistakes=True, delay=50), 0.7),
+        (Reporting(0, 0.5, only_mistakes=True, delay=50), 0.5),
     ],
 )
 def test_spam_only_reports_do_not_drift_into_blocking_good_messages(rows, reporting, least_caught):

@@ -4,7 +4,7 @@ from trainer.lessons import Vote
 from trainer.reports import Label
 from trainer.verdicts import NO_OPINION
 
-RATE_SLOPE, TOP_RATE, UNTRAINED_RATE = 3.9, 2.05, 1.6
+RATE_SLOPE, TOP_RATE, UNTRAINED_RATE = 4.0, 1.95, 1.6
 HEAD_START = 10.0
 
 
@@ -34,8 +34,8 @@ class Credit:
     @property
     def earned(self) -> float:
         reported, seeded = self._reported["spam"], self._seeded
-        # The first reports earn triple in a seeded model, which has yet to meet live ham.
-        head_start = min(2 * reported, HEAD_START, seeded["ham"])
+        # The first reports earn extra in a seeded model, which has yet to meet live ham.
+        head_start = min(5 * reported, HEAD_START, seeded["ham"])
         # Seeds earn nothing, unless they are nearly all spam.
         lopsided = max(0.0, seeded["spam"] - 3 * seeded["ham"])
         return reported + head_start + UNTRAINED_RATE * lopsided

@@ -88,13 +88,14 @@ class Scale:
         backers = {v.reporter for each in variants for v in each.votes if v.label == "spam"}
         if vote.reporter is not None and vote.reporter in backers:
             return 0.0
-        if score >= DEFAULTS.ham:
-            return weight
-        if (beyond := len(backers | {vote.reporter}) - QUORUM + 1) > 0:
+        beyond = len(backers | {vote.reporter}) - QUORUM + 1
+        if beyond > 0 and score < DEFAULTS.ham:
             return weight + trial.insist(min(beyond * WEIGHT_PER_BACKER, MAX_WEIGHT))
-        # One click may be a mistake, so it cannot take a message from `ham` to `spam`.
+        if score >= (DEFAULTS.ham if backers else NO_OPINION):
+            return weight
+        # One click may be a mistake, so it cannot block a message that the model would pass.
         while trial.score() > DEFAULTS.spam:
-            trial.set("spam", side + (weight := rounded(0.7 * weight)))
+            trial.set("spam", side + (weight := rounded(0.9 * weight)))
         return weight
 
 

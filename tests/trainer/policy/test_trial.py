@@ -48,6 +48,15 @@ def test_a_mistaken_click_does_not_block_a_trusted_template(cluster, reporter):
     assert cluster.scores([code(50), code(51)]).max() <= SPAM
 
 
+@pytest.mark.parametrize("reporter", ["ana", None])
+def test_nor_does_it_block_a_message_that_the_model_barely_passes(cluster, reporter):
+    text = "Acme Clinic: your appointment with Dr Okafor is confirmed. Bring your referral letter."
+    before = cluster.score(text)
+    cluster.report(text, "spam", reporter)
+    assert before < cluster.score(text)
+    assert cluster.score(text) <= SPAM or before >= 0.5
+
+
 def test_nor_do_one_users_clicks_on_every_code_that_they_get(cluster):
     for number in range(50, 90):
         cluster.report(code(number), "spam", "ana")
