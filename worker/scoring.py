@@ -2,7 +2,6 @@
 
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from kafka.structs import OffsetAndMetadata
 
@@ -60,11 +59,10 @@ class Scoring:
                 cluster, self._transactional_id, transaction_timeout_ms=TRANSACTION_TIMEOUT_MS
             ) as writer,
             GroupReader(cluster, admin, cluster.group, [source], on_gap, **FETCH) as reader,
-            ThreadPoolExecutor(1, "answer") as second_core,
+            ThreadPoolExecutor(1, "answer") as thread,
         ):
-            answer = partial(second_core.submit, answerer.answer)
             publisher = Publisher(reader, writer, self._metrics)
-            while pulse.beat(None if reader.joined else "joining the group"):
+            while pulse.beat(reader.obstacle):
                 reader.poll(publisher.fetch_bytes)
                 if reader.has_rebalanced:
                     probation.forget()
@@ -72,12 +70,13 @@ class Scoring:
                     return
                 for records in reader.slices:
                     admitted = probation.admit(records, self._decoder.decode(records))
-                    publisher.add(answer(*each, model) for each in admitted)
+                    publisher.add(thread.submit(answerer.answer, *each, model) for each in admitted)
                     if publisher.is_due:
                         publisher.commit()
                         if not pulse.beat():
                             return
-                publisher.add(answer(*each, model) for each in probation.release())
+                released = probation.release()
+                publisher.add(thread.submit(answerer.answer, *each, model) for each in released)
                 if not probation.is_holding:
                     publisher.commit()
                 self._metrics.set_lag(source.name, reader.lag())
