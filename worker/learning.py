@@ -45,10 +45,10 @@ class Learning:
                 self._metrics.count_gap,
                 partition_assignment_strategy=[AllToOne()],
             ) as reader:
-                while pulse.beat(None if reader.joined else "joining the group"):
+                while pulse.rest(0):
                     if reader.partitions:
                         self._serve(admin, reader, pulse)
-                    else:
+                    elif pulse.beat(reader.obstacle):
                         reader.poll(FETCH_BYTES)
 
     def _serve(self, admin: Admin, reader: GroupReader, pulse: Pulse) -> None:
@@ -65,7 +65,7 @@ class Learning:
             mandate = take_over(cluster, admin, reader, writer, self._follower)
             learner = Learner(settings, mandate, self._follower, admin, writer, self._metrics)
             log.info("This replica is the learner, in epoch %d", mandate.epoch)
-            while pulse.beat():
+            while pulse.rest(0):
                 for records in reader.slices:
                     learner.take(records)
                     learner.commit(reader)
@@ -77,6 +77,7 @@ class Learning:
                 learner.commit(reader)
                 for topic in (cluster.feedback_topic, cluster.control_topic):
                     self._metrics.set_lag(topic, reader.lag(topic))
+                pulse.beat(reader.obstacle)
                 if pulse.rest(GATHER_SECONDS if is_caught_up else 0):
                     reader.poll(FETCH_BYTES)
                 if reader.has_rebalanced:

@@ -19,7 +19,7 @@ class Publisher:
     """The producer has no back-pressure, so this bounds what waits in it.
 
     It starts with one slice to a commit, and takes more only while commits are quick. However slow
-    the work or the broker, a replica does not run into the same timeout again and again.
+    the work or the broker, a replica that has timed out gets further the next time.
     """
 
     def __init__(self, reader: GroupReader, writer: Writer, metrics: Metrics) -> None:

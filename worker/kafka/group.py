@@ -84,6 +84,13 @@ class GroupReader:
         return bool(self.member.state is MemberState.STABLE)
 
     @property
+    def obstacle(self) -> str | None:
+        """None once every partition has answered. Ask after a commit, so that it proves both."""
+        if not self.joined:
+            return "joining the group"
+        return "waiting for a first fetch" if self.lag() is None else None
+
+    @property
     def partitions(self) -> set[TopicPartition]:
         return set(self._consumer.assignment())
 

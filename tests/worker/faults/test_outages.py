@@ -34,3 +34,20 @@ def test_a_worker_waits_quietly_for_its_broker_and_recovers(deployment, broker):
     assert "working again" in early.log
     # The learner has two clients more than the others.
     eventually(lambda: process.num_threads() <= threads + 2 and process.num_fds() <= files + 20)
+
+
+def test_a_write_that_is_always_refused_keeps_the_worker_unready(deployment):
+    cluster = deployment.cluster
+    deployment.create(cluster.input_topic)
+    # Every verdict is too old by the time that it arrives.
+    deployment.create(cluster.output_topic, config={"message.timestamp.before.max.ms": 0})
+    worker = deployment.start().ready()
+    deployment.send([{"text": "hello"}] * 5000, {"linger.ms": 1000})
+
+    eventually(lambda: worker.metric("spamweir_kafka_failures_total", loop="score") >= 3)
+    assert worker.get("/readyz")[0] == 503
+    assert "The score loop is working again" not in worker.log
+
+    deployment.configure(cluster.output_topic, {"message.timestamp.before.max.ms": 60_000})
+    assert len(deployment.verdicts(5000)) == 5000
+    worker.ready()
