@@ -34,3 +34,5 @@ bench: install
 	$(BIN)/python -m benchmarks.files --corpora $(CORPORA)
 	$(BIN)/python -m benchmarks.scoring --corpora $(CORPORA)
 	$(BIN)/python -m benchmarks.accuracy --corpora $(CORPORA)
+	$(BIN)/python -m benchmarks.reports --corpora $(CORPORA)
+	$(BIN)/python -m benchmarks.live_reports --corpora $(CORPORA)

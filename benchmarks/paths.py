@@ -15,7 +15,7 @@ from urllib.request import urlopen
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.rig import report
-from benchmarks.rig.cluster import Cluster, local_cluster
+from benchmarks.rig.cluster import CHUNK, Cluster, local_cluster
 from benchmarks.rig.contestants import SPAMWEIR, Running, Spamweir, feedback_topic
 from benchmarks.rig.inputs import Backlog, encode, nested, raw_mail, spliced, tenth_unreadable
 from benchmarks.rig.measures import Drained, drain
@@ -25,8 +25,7 @@ HUGE = Backlog(size=10_000_000, codec="lz4")
 HEADERS = (("traceparent", b"00-" + b"4bf92f35" * 4), ("source", b"gateway-7"))
 FORWARDING = tuple(f"--{verdict}-topic={{sink}}.{verdict}" for verdict in ("ham", "unsure", "spam"))
 FIELDS = ("--text-field=content.title", "--text-field=content.body")
-REPORTERS = 5000
-FLOOD = 20_000
+FLOOD = 2_000_000
 FULL_MODEL = 100_000
 IDLE_SECONDS = 10
 
@@ -82,18 +81,31 @@ def run_case(cluster: Cluster, case: Case, scale: float) -> Drained:
     return result
 
 
-def flood(cluster: Cluster, scale: float) -> float:
-    """Reports taken in a second, when many arrive at once."""
-    size = int(FLOOD * scale)
-    with _idle_worker(cluster, cluster.corpus("sms_en"), f"flooded{time.time_ns()}") as running:
-        producer = cluster.producer({})
-        reports = list(islice(_reports(cluster), size))
-        before, start = _reports_taken(running), time.monotonic()
-        for value in reports:
-            producer.produce(feedback_topic(running.group), value)
-        producer.flush()
-        running.wait_until(lambda: _reports_taken(running) - before >= size)
-        return size / (time.monotonic() - start)
+def flood(cluster: Cluster, scale: float) -> None:
+    """Distinct reports, each from a new user, that are all waiting when the worker starts."""
+    size, model = int(FLOOD * scale), f"flooded{time.time_ns()}"
+    corpus = cluster.corpus("sms_en")
+    with _idle_worker(cluster, corpus, model) as running:
+        pass
+    producer = cluster.producer({"compression.type": "lz4"})
+    for number, value in enumerate(islice(_reports(cluster), size)):
+        producer.produce(feedback_topic(running.group), value)
+        if number % CHUNK == 0:
+            producer.flush()
+    producer.flush()
+
+    report.heading("A flood of reports", "Reports a second", "Peak MB")
+    with _idle_worker(cluster, corpus, model) as running:
+        start = time.monotonic()
+        for quarter in range(1, 5):
+            memory: list[int] = []
+            while (taken := _reports_taken(running)) < size * quarter // 4:
+                running.check()
+                memory.append(running.memory())
+                time.sleep(0.25)
+            rate = taken / (time.monotonic() - start)
+            peak = max(memory, default=running.memory())
+            report.row(f"{size * quarter // 4:,}", report.rounded(rate), f"{peak / 1e6:.0f}")
 
 
 def start_to_ready(cluster: Cluster, scale: float, lessons: int) -> float:
@@ -124,7 +136,6 @@ def help_seconds(cluster: Cluster, scale: float) -> float:
 
 
 FIGURES: dict[str, tuple[str, Callable[[Cluster, float], float]]] = {
-    "flood": ("A flood of reports, taken a second", flood),
     "start-empty": ("Start to ready, empty model, seconds", partial(start_to_ready, lessons=0)),
     "start-full": (
         "Start to ready, model of {lessons:,} labels, seconds",
@@ -143,7 +154,7 @@ def _idle_worker(
 
 def _reports(cluster: Cluster) -> Iterator[bytes]:
     for number, (text, label) in enumerate(spliced(cluster.corpus("sms_en"))):
-        yield encode({"text": text, "label": label, "reporter": f"u{number % REPORTERS}"})
+        yield encode({"text": text, "label": label, "reporter": f"u{number}"})
 
 
 def _reports_taken(running: Running) -> float:
@@ -154,7 +165,7 @@ def _reports_taken(running: Running) -> float:
 
 
 def main() -> None:
-    options = report.options(__doc__, [*DRAINS, *FIGURES], repeats=1)
+    options = report.options(__doc__, [*DRAINS, *FIGURES, "flood"], repeats=1)
     repeats, scale = range(options.repeats), options.scale
     with local_cluster(options.corpora) as cluster:
         if cases := [DRAINS[name] for name in options.cases if name in DRAINS]:
@@ -170,6 +181,9 @@ def main() -> None:
         for title, measure in figures:
             figure = statistics.median(measure(cluster, scale) for _ in repeats)
             report.row(title.format(lessons=int(FULL_MODEL * scale)), report.rounded(figure))
+
+        if "flood" in options.cases:
+            flood(cluster, scale)
 
 
 if __name__ == "__main__":

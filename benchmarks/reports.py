@@ -10,9 +10,10 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.rig import report
-from benchmarks.rig.inputs import read_rows, spliced
+from benchmarks.rig.inputs import Row, read_rows, spliced
 from trainer.ledger import Ledger
 from trainer.lessons import decode_entry, encode_entry
 from trainer.policy import Policy
@@ -33,13 +34,21 @@ LOADS = {"sms": ("sms_en", 2_000_000), "mail": ("email_en", 200_000)}
 BATCH = 2000
 
 
-def blocked_and_caught(corpus: Path, reporting: Reporting) -> list[float]:
-    """Percentages over the second half of a shuffle: at 0.5, then at the `spam` threshold."""
+def shuffled(corpus: Path, seed: int) -> list[Row]:
     rows = read_rows(corpus)
-    rows = [rows[at] for at in np.random.RandomState(reporting.seed).permutation(len(rows))]
-    is_spam = [row.label == "spam" for row in rows]
-    scores = np.fromiter(simulate([row.text for row in rows], is_spam, reporting), float)
-    scores, spam = scores[len(rows) // 2 :], np.array(is_spam[len(rows) // 2 :])
+    return [rows[at] for at in np.random.RandomState(seed).permutation(len(rows))]
+
+
+def blocked_and_caught(corpus: Path, reporting: Reporting) -> list[float]:
+    rows = shuffled(corpus, reporting.seed)
+    texts, is_spam = [row.text for row in rows], [row.label == "spam" for row in rows]
+    return shares(rows, np.fromiter(simulate(texts, is_spam, reporting), float))
+
+
+def shares(rows: list[Row], scores: NDArray[np.float64]) -> list[float]:
+    """Percent blocked and caught in the second half: at 0.5, then at the `spam` threshold."""
+    half = len(rows) // 2
+    scores, spam = scores[half:], np.array([row.label == "spam" for row in rows[half:]])
     return [
         100 * np.mean(scores[among] > threshold)
         for threshold in (NO_OPINION, Thresholds().spam)
