@@ -28,8 +28,8 @@ ENV PATH=/opt/spamweir/bin:$PATH \
     NUMBA_CACHE_DIR=/tmp/kernels \
     SPAMWEIR_HTTP_HOST=0.0.0.0 \
     SPAMWEIR_HTTP_PORT=8000
-# Thread pools and malloc's arenas are sized by the host's cores, not by the container's share.
-ENV OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=2
+# Thread pools are sized by the host's cores, not by the container's share.
+ENV OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 USER 10001:10001
 WORKDIR /tmp
 EXPOSE 8000

@@ -1,11 +1,12 @@
 """What each character stands for once its disguise is off."""
 
-import json
 import re
 import unicodedata
 from enum import IntEnum
 from functools import cache
 from importlib.resources import files
+
+import msgspec
 
 
 class Kind(IntEnum):
@@ -93,8 +94,7 @@ def _look_alike(character: str) -> str:
 
 
 def _latin_twin(letter: str) -> str:
-    for entry in _confusables().get(letter, ()):
-        twin = _unaccented(entry["c"])
+    for twin in map(_unaccented, _confusables().get(letter, "")):
         if len(twin) == 1 and twin.isascii() and twin.isalpha():
             # Unicode lists every upright stroke under "l", but a capital one is read as "I".
             return "I" if twin == "l" and letter.isupper() else twin
@@ -102,9 +102,14 @@ def _latin_twin(letter: str) -> str:
 
 
 @cache
-def _confusables() -> dict[str, list[dict[str, str]]]:
-    """Unicode's table of characters that look alike (UTS #39)."""
-    table: dict[str, list[dict[str, str]]] = json.loads(
-        files("confusable_homoglyphs").joinpath("confusables.json").read_bytes()
+def _confusables() -> dict[str, list[str]]:
+    """From Unicode's table of characters that look alike (UTS #39), the letters that have case."""
+    table = msgspec.json.decode(
+        files("confusable_homoglyphs").joinpath("confusables.json").read_bytes(),
+        type=dict[str, msgspec.Raw],
     )
-    return table
+    return {
+        letter: [entry["c"] for entry in msgspec.json.decode(entries)]
+        for letter, entries in table.items()
+        if letter.isupper() or letter.islower()
+    }

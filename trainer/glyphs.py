@@ -3,6 +3,7 @@
 Folded means in lower case, with every digit a zero.
 """
 
+import mmap
 import sys
 
 import numpy as np
@@ -28,7 +29,9 @@ AFTER_GAP = 1 << 30  # a separator before it was taken out
 FOLDED_SHIFT = 32
 
 # Each code point's glyphs. Filled as characters are met, since all of Unicode takes seconds.
-GLYPH_TABLE: Glyphs = np.zeros((MOST_GLYPHS, sys.maxunicode + 1), np.int64)
+# Mapped, because NumPy would give so large an array huge pages, and few of its rows are ever used.
+_PAGES = mmap.mmap(-1, MOST_GLYPHS * (sys.maxunicode + 1) * 8, access=mmap.ACCESS_COPY)
+GLYPH_TABLE: Glyphs = np.frombuffer(_PAGES, np.int64).reshape(MOST_GLYPHS, -1)
 
 
 def glyph_for(character: str) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trainer.explaining import top_reasons
+from trainer.scoring import Floats
 from trainer.verdicts import VERDICTS, Thresholds
 from worker.adapting import adapted, younger_than
 from worker.dead_letters import OWN_HEADERS, DeadLetters
@@ -35,7 +36,7 @@ class Answer:
 
     writes: list[Write]
     verdicts: NDArray[np.uint8]
-    scores: NDArray[np.float64]
+    scores: Floats
     timestamps: Ints
     refusals: Refusals
 
@@ -49,14 +50,15 @@ class Answerer:
     thresholds: Thresholds
     explain: bool
 
-    def answer(self, records: Records, messages: Messages, model: Snapshot) -> Answer:
+    def answer(
+        self, records: Records, messages: Messages, model: Snapshot, exact_scores: Floats
+    ) -> Answer:
         records = replace(records, headers=records.headers.without(OWN_HEADERS))
         refusals = dict(messages.refusals)
         readable = np.ones(len(records), np.bool_)
         readable[list(refusals)] = False
         scored = records[readable] if refusals else records
 
-        exact_scores = model.scorer.score(messages.texts)
         verdicts = self.thresholds.verdicts(exact_scores)
         scores = exact_scores.round(SCORE_DIGITS)
         published = self._verdict_records(scored, messages, model, verdicts, scores)
@@ -84,7 +86,7 @@ class Answerer:
         messages: Messages,
         model: Snapshot,
         verdicts: NDArray[np.uint8],
-        scores: NDArray[np.float64],
+        scores: Floats,
     ) -> Records:
         values = list(
             map(
@@ -123,7 +125,7 @@ _ENCODER = msgspec.json.Encoder()
 
 
 def _with_verdict_headers(
-    records: Records, routes: NDArray[np.uint8], readable: Mask, scores: NDArray[np.float64]
+    records: Records, routes: NDArray[np.uint8], readable: Mask, scores: Floats
 ) -> Records:
     """An unscorable record is marked unsure, and has no score."""
     steps = np.zeros(len(records), np.int64)

@@ -1,18 +1,28 @@
-"""Gathering answers into commits that the broker can finish in time."""
+"""Scoring slices on a second thread, and gathering their answers into commits."""
 
 import time
+from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import Self
 
-from worker.answering import Answer
+from trainer.features import featurise
+from trainer.scoring import Floats, score_rows
+from worker.answering import Answer, Answerer
+from worker.decoding import Messages
+from worker.following import Snapshot
 from worker.kafka.group import GroupReader
+from worker.kafka.records import Records
 from worker.kafka.writer import Writer
 from worker.metrics import Metrics
 
+SLICES_AHEAD = 2
+"""The kernel releases the GIL. With this many waiting for it, it never waits for Python."""
 GATHER_SECONDS = 0.5
-MOST_SLICES = 16
+MOST_SLICES = 32
 QUICK_COMMIT_SECONDS = 1
-FETCH_BYTES_A_SLICE = 256 << 10
+FETCH_BYTES_A_SLICE = 64 << 10
 
 
 class Publisher:
@@ -22,13 +32,24 @@ class Publisher:
     the work or the broker, a replica that has timed out gets further the next time.
     """
 
-    def __init__(self, reader: GroupReader, writer: Writer, metrics: Metrics) -> None:
+    def __init__(
+        self, answerer: Answerer, reader: GroupReader, writer: Writer, metrics: Metrics
+    ) -> None:
+        self._answerer = answerer
         self._reader = reader
         self._writer = writer
         self._metrics = metrics
+        self._kernel_thread = ThreadPoolExecutor(1, "kernel")
+        self._scoring: deque[tuple[Records, Messages, Snapshot, Future[Floats]]] = deque()
+        self._written: list[Answer] = []
         self._room = 1
-        self._answers: list[Future[Answer]] = []
         self._due_at = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._kernel_thread.shutdown(cancel_futures=True)
 
     @property
     def fetch_bytes(self) -> int:
@@ -36,23 +57,24 @@ class Publisher:
 
     @property
     def is_due(self) -> bool:
-        waiting = len(self._answers)
+        waiting = len(self._scoring) + len(self._written)
         return waiting >= self._room or (waiting > 0 and time.monotonic() > self._due_at)
 
-    def add(self, answers: Iterable[Future[Answer]]) -> None:
-        """Waits for all but the newest, which is scored while the caller decodes the next."""
-        for answer in answers:
-            if not self._answers:
+    def add(self, slices: Iterable[tuple[Records, Messages]], model: Snapshot) -> None:
+        for records, messages in slices:
+            if not self._scoring and not self._written:
                 self._due_at = time.monotonic() + GATHER_SECONDS
-            self._write()
-            self._answers.append(answer)
+            rows = featurise(messages.texts)
+            scores = self._kernel_thread.submit(score_rows, model.scorer.evidence, rows)
+            self._scoring.append((records, messages, model, scores))
+            self._write(leaving=SLICES_AHEAD)
 
     def commit(self) -> None:
         """Commit the answers with the offsets of all that was read, and only then count them."""
-        self._write()
+        self._write(leaving=0)
         began = time.monotonic()
         self._writer.commit(self._reader)
-        answers, self._answers = [answer.result() for answer in self._answers], []
+        answers, self._written = self._written, []
         if not answers:
             return
         is_quick = time.monotonic() - began < QUICK_COMMIT_SECONDS
@@ -62,7 +84,11 @@ class Publisher:
             self._metrics.count_verdicts(answer.verdicts, answer.scores, answer.timestamps)
             self._metrics.count_dead_letters(answer.refusals.values())
 
-    def _write(self) -> None:
-        """Send the newest answer, once it is ready. Those before it have been sent."""
-        for topic, records in self._answers[-1].result().writes if self._answers else ():
-            self._writer.write(topic, records)
+    def _write(self, leaving: int) -> None:
+        """Answer the oldest slices, as their scores come."""
+        while len(self._scoring) > leaving:
+            records, messages, model, scores = self._scoring.popleft()
+            answer = self._answerer.answer(records, messages, model, scores.result())
+            for topic, written in answer.writes:
+                self._writer.write(topic, written)
+            self._written.append(replace(answer, writes=[]))  # They would keep all their input.

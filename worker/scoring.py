@@ -1,7 +1,6 @@
 """The score loop: poll, decode, score, publish, commit."""
 
 import uuid
-from concurrent.futures import ThreadPoolExecutor
 
 from kafka.structs import OffsetAndMetadata
 
@@ -59,9 +58,8 @@ class Scoring:
                 cluster, self._transactional_id, transaction_timeout_ms=TRANSACTION_TIMEOUT_MS
             ) as writer,
             GroupReader(cluster, admin, cluster.group, [source], on_gap, **FETCH) as reader,
-            ThreadPoolExecutor(1, "answer") as thread,
+            Publisher(answerer, reader, writer, self._metrics) as publisher,
         ):
-            publisher = Publisher(reader, writer, self._metrics)
             while pulse.beat(reader.obstacle):
                 reader.poll(publisher.fetch_bytes)
                 if reader.has_rebalanced:
@@ -69,14 +67,12 @@ class Scoring:
                 if (model := self._follower.snapshot) is None:
                     return
                 for records in reader.slices:
-                    admitted = probation.admit(records, self._decoder.decode(records))
-                    publisher.add(thread.submit(answerer.answer, *each, model) for each in admitted)
+                    publisher.add(probation.admit(records, self._decoder.decode(records)), model)
                     if publisher.is_due:
                         publisher.commit()
                         if not pulse.beat():
                             return
-                released = probation.release()
-                publisher.add(thread.submit(answerer.answer, *each, model) for each in released)
+                publisher.add(probation.release(), model)
                 if not probation.is_holding:
                     publisher.commit()
                 self._metrics.set_lag(source.name, reader.lag())

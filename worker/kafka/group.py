@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from kafka import TopicPartition
@@ -26,6 +26,7 @@ from worker.settings import Cluster
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1
+STREAK_SECONDS = 0.5
 PROBE_SECONDS = 5
 STUCK_SECONDS = 30
 SAME_TOPIC_SECONDS = 0.5
@@ -122,8 +123,6 @@ class GroupReader:
             raise CommitFailedError("this replica has lost its place in the group")
         self._is_unpacking = True
         self._last_answer = self._last_caught_up = time.monotonic()
-        if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
-            seams.prefetch(self._consumer)
 
     def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
         """The offsets that cover what was handed out since the last call."""
@@ -178,14 +177,23 @@ class GroupReader:
         self._uncommitted[partition] = earliest
 
     def _unpack(self, fetched: dict[TopicPartition, list[Batch]]) -> Iterator[Records]:
-        for topic in sorted({partition.topic for partition in fetched}):
-            batches = (batch for key in fetched if key.topic == topic for batch in fetched[key])
-            for records, next_offsets in unpack(topic, batches):
-                for partition, offset in next_offsets.items():
-                    self._uncommitted[TopicPartition(topic, partition)] = offset
-                if len(records):
-                    yield records
+        """In a backlog it goes on through further fetches, so that none waits for a commit."""
+        deadline = time.monotonic() + STREAK_SECONDS
+        while fetched:
+            if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
+                seams.prefetch(self._consumer)
+            for topic in sorted({partition.topic for partition in fetched}):
+                batches = (batch for key in fetched if key.topic == topic for batch in fetched[key])
+                yield from self._slices_of(topic, batches)
+            fetched = seams.take_prefetched(self._consumer) if time.monotonic() < deadline else {}
         self._is_unpacking = False
+
+    def _slices_of(self, topic: str, batches: Iterable[Batch]) -> Iterator[Records]:
+        for records, next_offsets in unpack(topic, batches):
+            for partition, offset in next_offsets.items():
+                self._uncommitted[TopicPartition(topic, partition)] = offset
+            if len(records):
+                yield records
 
     def _probe(self) -> None:
         """A broker that is down and a fetcher that is stuck both look like a quiet topic."""

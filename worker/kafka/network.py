@@ -4,12 +4,15 @@ The library tries a wrong password again and again, and then reports "Unable to 
 """
 
 import random
+import ssl
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from typing import Any
 
-from kafka.errors import KafkaError, MetadataEmptyBrokerList
+from kafka.errors import KafkaConnectionError, KafkaError, MetadataEmptyBrokerList
 from kafka.net.manager import KafkaConnectionManager
+
+RECEIVE_BYTES = 256 << 10
 
 Address = tuple[str, int]
 Received = tuple[bytes, Exception | None]
@@ -68,11 +71,22 @@ class Network(KafkaConnectionManager):
         """The library would wait for ever for a frozen broker's TLS handshake."""
         building = self.call_soon(super()._build_transport, node, timeout_at)
         transport = await self.wait_for(building, self._patience_ms)
-        transport._sock_recv = partial(_last_words_first, transport._sock_recv)
+        transport._sock_recv = partial(_receive, transport)
         return transport
 
 
-def _last_words_first(receive: Callable[[], Received]) -> Received:
-    """The library drops what arrives together with a hang-up, such as "wrong password"."""
-    data, error = receive()
-    return data, None if data else error  # The next read meets the hang-up again.
+def _receive(transport: Any) -> Received:
+    """What has arrived, and an error only if nothing has. The next read meets the error again.
+
+    The library reads 4 KB at a time, and drops what comes with a hang-up, like "wrong password".
+    """
+    chunks = []
+    error: Exception | None = KafkaConnectionError("socket disconnected")
+    try:
+        while chunk := transport._sock.recv(RECEIVE_BYTES):
+            chunks.append(chunk)
+    except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+        error = None
+    except OSError as cause:
+        error = KafkaConnectionError(cause)
+    return b"".join(chunks), None if chunks else error

@@ -85,6 +85,12 @@ def limit_fetches(consumer: KafkaConsumer, max_bytes: int) -> None:
     consumer._fetcher.config["fetch_max_bytes"] = min(max_bytes, consumer.config["fetch_max_bytes"])
 
 
+def take_prefetched(consumer: KafkaConsumer) -> dict[TopicPartition, list[Batch]]:
+    """Unlike `poll`, this never waits, and never lets partitions change hands."""
+    fetched: dict[TopicPartition, list[Batch]] = consumer._fetcher.fetched_records()[0]
+    return fetched
+
+
 def position(consumer: KafkaConsumer, partition: TopicPartition) -> int | None:
     """Unlike `KafkaConsumer.position`, this never waits for the broker."""
     known = consumer._subscription.assignment[partition].position
