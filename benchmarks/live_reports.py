@@ -35,6 +35,7 @@ def replay(cluster: Cluster, seeds: Path, rows: list[Row]) -> list[float]:
         WORKER.start(cluster, seeds, source, sink) as running,
         closing(cluster.reader(sink, 1)) as verdicts,
     ):
+        running.wait_until_ready()
         start = time.monotonic()
         for number, row in enumerate(rows):
             time.sleep(max(start + number / MESSAGES_A_SECOND - time.monotonic(), 0))

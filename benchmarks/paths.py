@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -20,7 +20,7 @@ from benchmarks.rig.contestants import SPAMWEIR, Running, Spamweir, feedback_top
 from benchmarks.rig.inputs import Backlog, encode, nested, raw_mail, spliced, tenth_unreadable
 from benchmarks.rig.measures import Drained, drain
 
-SMS = Backlog(size=600_000)
+SMS = Backlog()
 HUGE = Backlog(size=10_000_000, codec="lz4")
 HEADERS = (("traceparent", b"00-" + b"4bf92f35" * 4), ("source", b"gateway-7"))
 FORWARDING = tuple(f"--{verdict}-topic={{sink}}.{verdict}" for verdict in ("ham", "unsure", "spam"))
@@ -96,14 +96,14 @@ def flood(cluster: Cluster, scale: float) -> None:
 
     report.heading("A flood of reports", "Reports a second", "Peak MB")
     with _idle_worker(cluster, corpus, model) as running:
-        start = time.monotonic()
+        before, start = _reports_taken(running), time.monotonic()
         for quarter in range(1, 5):
             memory: list[int] = []
             while (taken := _reports_taken(running)) < size * quarter // 4:
                 running.check()
                 memory.append(running.memory())
                 time.sleep(0.25)
-            rate = taken / (time.monotonic() - start)
+            rate = (taken - before) / (time.monotonic() - start)
             peak = max(memory, default=running.memory())
             report.row(f"{size * quarter // 4:,}", report.rounded(rate), f"{peak / 1e6:.0f}")
 
@@ -146,10 +146,12 @@ FIGURES: dict[str, tuple[str, Callable[[Cluster, float], float]]] = {
 }
 
 
-def _idle_worker(
-    cluster: Cluster, corpus: Path | None, model: str = "shared"
-) -> AbstractContextManager[Running]:
-    return Spamweir(model=model).start(cluster, corpus, cluster.new_topic(4), cluster.new_topic(4))
+@contextmanager
+def _idle_worker(cluster: Cluster, corpus: Path | None, model: str = "shared") -> Iterator[Running]:
+    topics = cluster.new_topic(4), cluster.new_topic(4)
+    with Spamweir(model=model).start(cluster, corpus, *topics) as running:
+        running.wait_until_ready()
+        yield running
 
 
 def _reports(cluster: Cluster) -> Iterator[bytes]:

@@ -33,7 +33,7 @@ class Model:
 
     def __init__(self) -> None:
         # Reports say nothing of how common spam is, so the prior stays at even odds.
-        self.classifier = MultinomialNB(alpha=ALPHA, fit_prior=False)
+        self._classifier = MultinomialNB(alpha=ALPHA, fit_prior=False)
         self._evidence = no_evidence()
 
     def learn(self, texts: Sequence[str], is_spam: ArrayLike, weights: ArrayLike) -> None:
@@ -46,6 +46,12 @@ class Model:
         """Learn summed messages as ham, and undo others, with one `partial_fit`."""
         self._fit([(c, HAM, 1) for c in added] + [(c, HAM, -1) for c in removed])
 
+    @property
+    def classifier(self) -> MultinomialNB:
+        """A copy that is ready to predict: learning nothing works out its probabilities."""
+        copy = deepcopy(self._classifier)
+        return copy.partial_fit(csr_matrix((1, N_BUCKETS)), [HAM], [HAM, SPAM], [0])
+
     def scorer(self) -> Scorer:
         return Scorer.copy_of(self._evidence)
 
@@ -53,7 +59,7 @@ class Model:
         """A snapshot for notebooks: column 1 of its `predict_proba(texts)` is the score."""
         if not (scorer := self.scorer()).trained:
             raise UserError("The model has not learned enough of both spam and ham to be used.")
-        return Pipeline([("rows", ScoredRows(scorer)), ("classifier", deepcopy(self.classifier))])
+        return Pipeline([("rows", ScoredRows(scorer)), ("classifier", self.classifier)])
 
     def _fit(self, terms: list[Term]) -> None:
         terms = [term for term in terms if len(term[0].buckets) or term[0].weight]
@@ -68,11 +74,12 @@ class Model:
         values = np.concatenate([counts.values for counts, _, _ in terms], dtype=np.float64)
         buckets = np.concatenate([counts.buckets for counts, _, _ in terms], dtype=np.int32)
         rows = csr_matrix((values, buckets, np.cumsum(sizes)), (len(labels), N_BUCKETS))
-        self.classifier.partial_fit(rows, labels, [HAM, SPAM], weights)
+        self._classifier.partial_fit(rows, labels, [HAM, SPAM], weights)
+        del self._classifier.feature_log_prob_  # 16 MB that the kernels do not read.
 
-        _refresh(self._evidence, buckets, self.classifier.feature_count_)
-        self._evidence["class_weights"] = self.classifier.class_count_
-        self._evidence["class_masses"] = self.classifier.feature_count_.sum(axis=1)
+        _refresh(self._evidence, buckets, self._classifier.feature_count_)
+        self._evidence["class_weights"] = self._classifier.class_count_
+        self._evidence["class_masses"] = self._classifier.feature_count_.sum(axis=1)
 
 
 def _summed(texts: Sequence[str], labels: NDArray[np.int64], weights: Floats) -> list[Term]:

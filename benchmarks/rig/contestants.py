@@ -43,6 +43,9 @@ class Running:
         if any(process.poll() is not None for process in self.processes):
             raise RuntimeError(f"a contestant ended:\n{self.log.read_text()}")
 
+    def wait_until_ready(self) -> None:
+        self.wait_until(lambda: all(map(is_ready, self.http_ports)))
+
     def wait_until(self, condition: Callable[[], object]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not condition():
@@ -88,7 +91,7 @@ class Spamweir:
     def start(
         self, cluster: Cluster, corpus: Path | None, source: str, sink: str
     ) -> Iterator[Running]:
-        """Yields when every replica is ready. With no corpus, the model is empty."""
+        """Yields before the replicas are ready. With no corpus, the model is empty."""
         group = f"{self.model}-{corpus.stem if corpus else 'empty'}"
         if corpus and not cluster.has_topic(f"{group}.model"):
             idle = cluster.new_topic(1), cluster.new_topic(1)
@@ -112,9 +115,7 @@ class Spamweir:
                 stack.enter_context(_process([*command, f"--http-port={port}"], log))
                 for port in ports
             ]
-            running = Running(group, processes, log, ports)
-            running.wait_until(lambda: all(map(is_ready, ports)))
-            yield running
+            yield Running(group, processes, log, ports)
 
 
 Contestant = Peer | Spamweir

@@ -59,6 +59,8 @@ def drain(
         return bool(seen) and (records == backlog.size or seen[-1].time - seen[0].time > seconds)
 
     with contestant.start(cluster, cluster.corpus(backlog.corpus), source, sink) as running:
+        if len(running.processes) > 1:
+            running.wait_until_ready()
         running.wait_until(finished)
     # A peer is stopped at any moment, and the broker may still be completing its last commit.
     time.sleep(SETTLE_SECONDS)
