@@ -23,7 +23,7 @@ EVERYONE = PAIR | {
     "confluent-kafka, a plain copy": Peer("confluent"),
 }
 BACKLOGS = {
-    "sms": ("SMS", Backlog(), EVERYONE),
+    "sms": ("SMS", Backlog(size=3_000_000), EVERYONE),
     "chinese": ("Chinese SMS", Backlog("sms_zh"), PAIR),
     "mail": ("mail texts of 1-3 KB", Backlog("email_en", 150_000), PAIR),
     "unbatched": ("SMS, one a batch", Backlog(size=300_000, records_a_batch=1), PAIR),

@@ -1,5 +1,6 @@
 """What applications write and read: messages, reports and verdicts."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
@@ -25,7 +26,7 @@ def message_type(text_fields: Sequence[str], id_field: str, *, lenient: bool) ->
 
 def attribute(name: str) -> str:
     """The attribute that holds a JSON field, whose own name may be anything."""
-    return f"field_{name.encode().hex()}"
+    return sys.intern(f"field_{name.encode().hex()}")  # Or `getattr` misses its cache.
 
 
 def _object_type(title: str, kinds: Mapping[str, Any]) -> type[Struct]:

@@ -55,10 +55,11 @@ class Spans:
 
     def tolist(self) -> list[bytes | None]:
         buffer = self.buffer
-        return [
-            None if length == NULL else buffer[start : start + length]
-            for start, length in zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
-        ]
+        bounds = zip(self.starts.data, (self.starts + self.lengths).data, strict=True)
+        items: list[bytes | None] = [buffer[start:end] for start, end in bounds]
+        for row in np.flatnonzero(self.lengths == NULL).tolist():
+            items[row] = None
+        return items
 
 
 @kernel
