@@ -48,9 +48,9 @@ class Model:
 
     @property
     def classifier(self) -> MultinomialNB:
-        """A copy that is ready to predict: learning nothing works out its probabilities."""
+        """A copy that can predict: two empty rows that cancel out renew its probabilities."""
         copy = deepcopy(self._classifier)
-        return copy.partial_fit(csr_matrix((1, N_BUCKETS)), [HAM], [HAM, SPAM], [0])
+        return copy.partial_fit(csr_matrix((2, N_BUCKETS)), [HAM, HAM], [HAM, SPAM], [1, -1])
 
     def scorer(self) -> Scorer:
         return Scorer.copy_of(self._evidence)
