@@ -36,7 +36,7 @@ def _warm_model() -> None:
     entries = train(TEXTS, [True, False] * (len(TEXTS) // 2)).entries
     policy = Policy(entries)
     policy.take([Report("spam", "spam", operator=True), Report("ham", "ham", operator=True)])
-    policy.take([Report("more spam", "spam", "user")])
+    policy.take([Report("more ham", "spam", "user")])
     policy.offer(TEXTS)
     policy.settle(0)
     Weigher().add_counts(featurise(TEXTS).summed([1] * len(TEXTS)))

@@ -8,7 +8,6 @@ from typing import Any, Self
 from kafka import TopicPartition
 from kafka.errors import (
     CommitFailedError,
-    KafkaTimeoutError,
     NoOffsetForPartitionError,
     OffsetOutOfRangeError,
 )
@@ -31,6 +30,11 @@ PROBE_SECONDS = 5
 STUCK_SECONDS = 30
 SAME_TOPIC_SECONDS = 0.5
 """Too short for a topic to be deleted, made again and filled."""
+NO_RECORDS = f"Records are waiting, but Kafka has sent none in {STUCK_SECONDS} seconds"
+NO_OFFSETS = (
+    "Kafka withholds the group's offsets, as it does while a transaction is open on them. If that "
+    "lasts, look for a hanging one on __consumer_offsets with kafka-transactions.sh find-hanging"
+)
 
 CONFIG = {
     "auto_offset_reset": "none",  # A reset is handled here, where it can be counted.
@@ -210,4 +214,4 @@ class GroupReader:
         if all(at is not None and at >= ends[partition] for partition, at in positions.items()):
             self._last_caught_up = now
         elif now - self._last_caught_up > STUCK_SECONDS:
-            raise KafkaTimeoutError(f"records wait, but none came in {STUCK_SECONDS} seconds")
+            raise PassingError(NO_OFFSETS if None in positions.values() else NO_RECORDS)
