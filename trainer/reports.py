@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, get_args
 import msgspec
 
 Label = Literal["spam", "ham"]
+ReportLabel = Literal[Label, "retract"]
 Outcome = Literal["learned", "duplicate", "limited", "retracted", "invalid"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 # The model's default cap. It is here so that settings can show it without loading NumPy.
@@ -19,7 +20,7 @@ class Report(msgspec.Struct, frozen=True, gc=False):
     """
 
     text: str
-    label: Literal["spam", "ham", "retract"]
+    label: ReportLabel
     reporter: str | None = None
     time: int = 0
     operator: bool = False
