@@ -1,9 +1,11 @@
 """The operator's commands, as the control topic carries them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import msgspec
+
+from trainer.reports import ReportLabel
 
 FORMAT_VERSION = 1
 CHUNK_BYTES = 90_000
@@ -20,7 +22,7 @@ class _Command(msgspec.Struct, frozen=True, tag=str.lower):
 class Teach(_Command, frozen=True):
     """Texts with the operator's labels: rows of a training file if `seed`, or else corrections."""
 
-    reports: list[tuple[str, Literal["spam", "ham", "retract"]]]
+    reports: list[tuple[str, ReportLabel]]
     seed: bool
 
 

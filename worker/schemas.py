@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import NODEFAULT, UNSET, Meta, Struct, UnsetType, defstruct, json
 
+from trainer.reports import ReportLabel
+
 Scalar = str | int | float | bool | None
 Id = Annotated[
     Scalar | list[Scalar] | dict[str, Scalar],
@@ -53,7 +55,7 @@ class Report(Struct, gc=False):
     """A user's word on one message."""
 
     text: Annotated[str, Meta(min_length=1, description="The message, exactly as it was sent.")]
-    label: Literal["spam", "ham", "retract"]
+    label: ReportLabel
     reporter: Annotated[
         str | int | None, Meta(description="Who reports. Without it, an unknown user.")
     ] = None

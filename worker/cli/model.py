@@ -61,7 +61,8 @@ def export(cluster: Cluster, file: ModelFile) -> None:
 def restore(cluster: Cluster, file: ModelFile) -> None:
     """Replace the live model with a model file, on every replica and in one step."""
     from trainer.model_files import read_entries
-    from worker.live import read_model, restore_model, standing_reports
+    from worker.live import read_model, standing_reports
+    from worker.sending import restore_model
 
     entries = read_entries(file)
     restore_model(cluster, entries)

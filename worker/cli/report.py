@@ -1,10 +1,11 @@
 """`spamweir report` and `spamweir forget`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from trainer.errors import UserError
+from trainer.reports import ReportLabel
 from worker.cli.options import with_settings
 from worker.cli.times import parse_time
 from worker.control import Forget, Teach
@@ -15,7 +16,7 @@ from worker.settings import Cluster
 def report(
     cluster: Cluster,
     label: Annotated[
-        Literal["spam", "ham", "retract"],
+        ReportLabel,
         typer.Argument(case_sensitive=False, help="retract takes back an earlier report."),
     ],
     text: Annotated[str, typer.Argument(help="The message, exactly as it was sent.")],
@@ -28,12 +29,12 @@ def report(
         raise UserError("The message to report is empty.")
     _refuse_empty(reporter)
     from trainer.lessons import storable_text
-    from worker import live
+    from worker import sending
 
     if reporter is None:
-        live.send_commands(cluster, [Teach([(storable_text(text), label)], seed=False)])
+        sending.send_commands(cluster, [Teach([(storable_text(text), label)], seed=False)])
     else:
-        live.send_user_report(cluster, text, label, reporter)
+        sending.send_user_report(cluster, text, label, reporter)
     print(f"Sent as {'the operator' if reporter is None else 'a user'}: {label}.")
 
 
@@ -55,11 +56,11 @@ def forget(
         raise UserError("Give --reporter, --since or both.")
     start = None if since is None else parse_time(since)
     from trainer.lessons import storable_text
-    from worker import live
+    from worker import live, sending
 
     before = live.standing_reports(live.read_model(cluster).entries)
     command = Forget(storable_text(reporter) if reporter else None, start)
-    live.await_learner(cluster, live.send_commands(cluster, [command]))
+    sending.await_learner(cluster, sending.send_commands(cluster, [command]))
     after = live.standing_reports(live.read_model(cluster).entries)
     print(f"Forgot {len(before - after):,} reports.")
 

@@ -24,10 +24,10 @@ def tail(
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
 ) -> None:
     """Follow the verdicts, one line each, until Ctrl-C."""
-    from worker.live import follow_verdicts
+    from worker.tailing import tail_verdicts
 
     note(f"Following {cluster.output_topic} on {cluster.bootstrap_servers}")
-    for records in follow_verdicts(cluster, None if from_beginning else LOOK_BACK):
+    for records in tail_verdicts(cluster, None if from_beginning else LOOK_BACK):
         rows = zip(records.timestamps.tolist(), records.values.tolist(), strict=True)
         lines = [f"{format_time(time)}  {_described(value)}" for time, value in rows][:count]
         typer.echo("\n".join(lines))

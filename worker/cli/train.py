@@ -57,7 +57,7 @@ def train(
 
 
 def _publish(corpus: "Corpus", cluster: Cluster) -> None:
-    from worker.live import publish_labels
+    from worker.sending import publish_labels
 
     with progress("Teaching", len(corpus)) as advance:
         sent = publish_labels(cluster, corpus.texts, corpus.is_spam.tolist(), advance)

@@ -11,10 +11,11 @@ from tests.worker.security.secured import PASSWORD
 from trainer.errors import UserError
 from trainer.ledger import Ledger
 from trainer.lessons import lesson_key
-from worker import live, topics
+from worker import live, sending, topics
 from worker.control import Forget, Teach
 from worker.kafka.topics import Admin
 from worker.status import check_up
+from worker.tailing import tail_verdicts
 
 LATE_SPAM = "Your parcel is held: pay the fee at parcel.example"
 
@@ -51,26 +52,26 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     guarded.report(*({"text": text, "label": "spam", "reporter": text} for text in SPAM))
     eventually(lambda: Ledger(live.read_model(reader).entries.items()).summary().traffic_messages)
 
-    live.publish_labels(operator, SPAM + HAM, [True] * len(SPAM) + [False] * len(HAM))
+    sending.publish_labels(operator, SPAM + HAM, [True] * len(SPAM) + [False] * len(HAM))
     backup = live.read_model(reader).entries
 
     assert [each["verdict"] for each in guarded.ask([SPAM[0], HAM[0]])] == ["spam", "ham"]
     assert json.loads(guarded.read(junk, 1)[-1].value())["text"] == SPAM[0]
     assert json.loads(guarded.read(inbox, 1)[-1].value())["text"] == HAM[0]
-    with closing(live.follow_verdicts(watcher, look_back=None)) as verdicts:
+    with closing(tail_verdicts(watcher, look_back=None)) as verdicts:
         assert len(next(verdicts)) >= 1
     guarded.send([b"not JSON"])
     assert len(guarded.dead_letters(1)) == 1
 
-    live.send_user_report(application, LATE_SPAM, "spam", "u1")
+    sending.send_user_report(application, LATE_SPAM, "spam", "u1")
     eventually(lambda: lesson_key(LATE_SPAM) in live.read_model(reader).entries)
-    live.send_commands(operator, [Teach([(HAM[0], "ham")], seed=False), Forget("nobody", None)])
-    live.restore_model(operator, backup)
+    sending.send_commands(operator, [Teach([(HAM[0], "ham")], seed=False), Forget("nobody", None)])
+    sending.restore_model(operator, backup)
     assert lesson_key(LATE_SPAM) not in live.read_model(reader).entries
     assert [finding for finding in check_up(monitor) if finding.fix] == []
 
     with pytest.raises(UserError, match=f"Kafka denies Describe on Topic {cluster.control_topic}"):
-        live.send_commands(application, [Forget("u1", None)])
+        sending.send_commands(application, [Forget("u1", None)])
 
     seen = worker.get("/metrics")[1] + worker.get("/readyz")[1]
     assert worker.stop() == 0

@@ -8,7 +8,7 @@ import pytest
 from tests.worker.deployment import eventually
 from tests.worker.security.acls import documented
 from trainer.errors import UserError
-from worker import live
+from worker import live, sending
 from worker.following import Follower
 from worker.health import Health
 from worker.kafka.failures import FinalError
@@ -109,9 +109,11 @@ def test_commands_name_the_acl_that_they_lack(guarded):
     cluster = guarded.cluster_of(guarded.user(acls))
 
     for missing, command in {
-        ("Write", "Topic", "feedback"): lambda: live.send_user_report(cluster, "hi", "ham", "u1"),
+        ("Write", "Topic", "feedback"): lambda: sending.send_user_report(
+            cluster, "hi", "ham", "u1"
+        ),
         ("Describe", "Topic", "spamweir.model"): lambda: live.read_model(cluster),
-        ("Describe", "Group", "spamweir.learner"): lambda: live.await_learner(cluster, [1]),
+        ("Describe", "Group", "spamweir.learner"): lambda: sending.await_learner(cluster, [1]),
     }.items():
         with pytest.raises(UserError, match=denial(guarded, missing)):
             command()
