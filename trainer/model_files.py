@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-import joblib
 import msgspec
 
 from trainer.errors import UserError
@@ -29,6 +28,8 @@ class _PlainUnpickler(pickle.Unpickler):
 
 def save_model(path: Path, entries: Mapping[bytes, Entry]) -> None:
     """Write the whole file or leave the old one. It holds texts, so only its owner may read it."""
+    import joblib  # Reading need not wait for it to load.
+
     # One blob, because joblib pickles in Python, object by object.
     packed = msgspec.msgpack.encode({key: encode_entry(entry) for key, entry in entries.items()})
     content = {

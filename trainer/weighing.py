@@ -4,8 +4,10 @@ This is discriminative multinomial naive Bayes (Su, Zhang, Ling and Matwin, ICML
 margin: a message that the model only just got right still teaches it.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from trainer.compiled import kernel
 from trainer.desk import Desk, Desks, own_desks
@@ -18,14 +20,18 @@ from trainer.evidence import (
     no_evidence,
     note_counts,
 )
-from trainer.features import Bounds, Buckets, Counts, Rows
+from trainer.features import Bounds, Buckets, Counts, Rows, featurise
 from trainer.glyphs import GLYPH_TABLE, Codes, Glyphs
 from trainer.hashing import N_BUCKETS
+from trainer.lessons import Entry, Lesson, Traffic
 from trainer.scoring import Floats, Judgement, Scorer, judge, score_of, score_rows
 from trainer.tokens import NO_BUCKET, read
 
 WEIGHT_STEP = 1 / 1024  # sums of whole steps are exact, so they can be undone in any order
 MARGINS = 1.0, 1.4  # for ham and spam: the log-odds of being right at which the weight is a half
+CHUNK = 200  # lessons featurised at once
+
+Labels = NDArray[np.int64]
 
 
 class Weigher:
@@ -49,7 +55,7 @@ class Weigher:
     def score_row(self, rows: Rows, row: int) -> float:
         return self._assess(rows, row, False)[0]
 
-    def weight_row(self, rows: Rows, row: int, is_spam: bool) -> float:
+    def error_weight(self, rows: Rows, row: int, is_spam: bool) -> float:
         """The error weight, from 0 to 1, that this lesson would get now. Changes nothing."""
         return self._assess(rows, row, is_spam)[1]
 
@@ -58,10 +64,16 @@ class Weigher:
         lesson = rows.codes_of(row), int(is_spam), float(weight)
         _add(GLYPH_TABLE, *lesson, self._counts, self._evidence, own_desks())
 
-    def add(self, rows: Rows, is_spam: ArrayLike, weights: ArrayLike) -> None:
-        """Count lessons whose weights are known. Each argument is one value, or one a row."""
-        lessons = rows.codes, rows.bounds, _each(rows, is_spam), _each(rows, weights)
-        _add_rows(GLYPH_TABLE, *lessons, self._counts, self._evidence, own_desks())
+    def add_entries(self, entries: Iterable[tuple[Entry, int]]) -> None:
+        """Count each entry whose sign is 1, and remove each whose sign is -1."""
+        lessons: list[tuple[Lesson, int]] = []
+        for entry, sign in entries:
+            if isinstance(entry, Lesson) and entry.weight:
+                lessons.append((entry, sign))
+            elif isinstance(entry, Traffic) and entry.usable:
+                self.add_counts(entry.counts(), sign)
+        for start in range(0, len(lessons), CHUNK):
+            self._add_lessons(lessons[start : start + CHUNK])
 
     def add_counts(self, counts: Counts, sign: int = 1) -> None:
         """Count summed messages as ham, or with a `sign` of -1 remove them."""
@@ -69,23 +81,34 @@ class Weigher:
         _add_ham(np.array(counts.buckets, np.int32), values, self._counts, self._evidence)
         self._evidence["class_weights"][HAM] += sign * counts.weight
 
-    def learn(
-        self, rows: Rows, is_spam: ArrayLike, factors: ArrayLike = 1.0, caps: ArrayLike = np.inf
-    ) -> tuple[Floats, Floats]:
-        """Score, weigh and count each row in turn. Returns the weights, and the scores before.
-
-        A row's error weight is multiplied by its factor and then held to its cap.
-        """
-        terms = _each(rows, is_spam), _each(rows, factors), _each(rows, caps)
+    def learn(self, rows: Rows, is_spam: ArrayLike) -> tuple[Floats, Floats]:
+        """Score, weigh and count each row in turn. Returns the weights, and the scores before."""
+        labels = np.full(len(rows), is_spam, np.int64)
         state = self._counts, self._evidence, own_desks()
-        return _learn(GLYPH_TABLE, rows.codes, rows.bounds, *terms, *state)
+        return _learn(GLYPH_TABLE, rows.codes, rows.bounds, labels, *state)
+
+    def _add_lessons(self, lessons: list[tuple[Lesson, int]]) -> None:
+        rows = featurise([lesson.text for lesson, _ in lessons])
+        labels = np.array([lesson.label == "spam" for lesson, _ in lessons], np.int64)
+        weights = np.array([sign * lesson.weight for lesson, sign in lessons], np.float64)
+        state = self._counts, self._evidence, own_desks()
+        _add_rows(GLYPH_TABLE, rows.codes, rows.bounds, labels, weights, *state)
 
     def _assess(self, rows: Rows, row: int, is_spam: bool) -> tuple[float, float]:
         return _assess(GLYPH_TABLE, rows.codes_of(row), int(is_spam), self._evidence, own_desks())
 
 
-def _each(rows: Rows, values: ArrayLike) -> Floats:
-    return np.full(len(rows), values, np.float64)
+def scorer_of(entries: Iterable[Entry]) -> Scorer:
+    """The scorer that a replica with these entries has, without the wait for scikit-learn."""
+    weigher = Weigher()
+    weigher.add_entries((entry, 1) for entry in entries)
+    return weigher.scorer()
+
+
+@kernel
+def whole_steps(weight: float) -> float:
+    """The weight, rounded down to a multiple of `WEIGHT_STEP`."""
+    return float(np.floor(weight / WEIGHT_STEP) * WEIGHT_STEP)
 
 
 @kernel
@@ -93,12 +116,7 @@ def _error_weight(judgement: Judgement, label: int, evidence: Evidence) -> float
     # The first few lessons of a class count as if the model had no opinion.
     odds = judgement.odds if evidence.class_weights[label] >= ENOUGH_WEIGHT else 0.0
     rightness = odds if label == SPAM else -odds
-    return _whole_steps(1 / (1 + np.exp(rightness - MARGINS[label])))
-
-
-@kernel
-def _whole_steps(weight: float) -> float:
-    return float(np.floor(weight / WEIGHT_STEP) * WEIGHT_STEP)
+    return whole_steps(1 / (1 + np.exp(rightness - MARGINS[label])))
 
 
 @kernel
@@ -114,20 +132,17 @@ def _learn(
     table: Glyphs,
     codes: Codes,
     bounds: Bounds,
-    labels: Floats,
-    factors: Floats,
-    caps: Floats,
+    labels: Labels,
     counts: Floats,
     evidence: Evidence,
     desks: Desks,
 ) -> tuple[Floats, Floats]:
     weights, scores = np.empty(len(labels)), np.empty(len(labels))
     for row in range(len(labels)):
-        message, label = codes[bounds[row] : bounds[row + 1]], int(labels[row])
+        message, label = codes[bounds[row] : bounds[row + 1]], labels[row]
         judgement, layout = judge(table, message, evidence, desks)
         scores[row] = score_of(judgement, evidence)
-        weight = _error_weight(judgement, label, evidence) * factors[row]
-        weights[row] = _whole_steps(min(weight, caps[row]))
+        weights[row] = _error_weight(judgement, label, evidence)
         if desks[0].had_gaps:  # the desk holds the respaced text, which is not the lesson's row
             _add(table, message, label, weights[row], counts, evidence, desks)
         elif weights[row]:
@@ -140,7 +155,7 @@ def _add_rows(
     table: Glyphs,
     codes: Codes,
     bounds: Bounds,
-    labels: Floats,
+    labels: Labels,
     weights: Floats,
     counts: Floats,
     evidence: Evidence,
@@ -148,7 +163,7 @@ def _add_rows(
 ) -> None:
     for row in range(len(labels)):
         message = codes[bounds[row] : bounds[row + 1]]
-        _add(table, message, int(labels[row]), weights[row], counts, evidence, desks)
+        _add(table, message, labels[row], weights[row], counts, evidence, desks)
 
 
 @kernel

@@ -10,6 +10,7 @@ from trainer.errors import UserError
 from trainer.ledger import Ledger
 from trainer.model_files import load_model, read_entries, save_model
 from trainer.training import train
+from trainer.weighing import scorer_of
 
 TEXTS = written(HAM_PARTS, 30) + written(SPAM_PARTS, 30)
 ENTRIES = train(TEXTS, [False] * 30 + [True] * 30).entries
@@ -41,6 +42,12 @@ def test_a_version_1_file_still_opens():
     }
     ham, spam = ledger.model.scorer().score(["shall we meet tonight", "WINNER! Claim a cash prize"])
     assert ham < 0.5 < spam
+
+
+def test_a_scorer_built_without_scikit_learn_gives_the_same_scores():
+    ledger = load_model(Path(__file__).with_name("version-1.model"))
+    expected = ledger.model.scorer().score(TEXTS)
+    assert scorer_of(ledger.entries.values()).score(TEXTS).tolist() == expected.tolist()
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(path, monkeypatch):

@@ -48,7 +48,7 @@ def test_a_batch_is_weighed_one_message_after_another(lessons):
 
     for row, label in enumerate(is_spam):
         assert stepwise.score_row(rows, row) == scores[row]
-        assert stepwise.weight_row(rows, row, label) == weights[row]
+        assert stepwise.error_weight(rows, row, label) == weights[row]
         stepwise.add_row(rows, row, label, weights[row])
     assert not (weights % WEIGHT_STEP).any()
 
@@ -60,21 +60,17 @@ def test_removing_everything_leaves_nothing():
     weigher.add_counts(counts)
     assert weigher.trained
 
-    weigher.add(rows, is_spam, -weights)
+    for row, label in enumerate(is_spam):
+        weigher.add_row(rows, row, label, -weights[row])
     weigher.add_counts(counts, -1)
     assert evidence(weigher) == evidence(Weigher())
 
 
 def test_a_mistake_weighs_more_than_what_the_model_knew():
     weigher, rows = seeded(), featurise([SPAM[0]])
-    assert weigher.weight_row(rows, 0, True) < 0.1 < 0.9 < weigher.weight_row(rows, 0, False) < 1
-
-
-def test_factors_and_caps_limit_a_weight():
-    rows = featurise(SPAM[:2])
-    full = seeded().weight_row(rows, 0, False)
-    weights, _ = seeded().learn(rows, False, factors=[0.5, 1], caps=[1, 0.125])
-    assert weights.tolist() == [full / 2 // WEIGHT_STEP * WEIGHT_STEP, 0.125]
+    assert (
+        weigher.error_weight(rows, 0, True) < 0.1 < 0.9 < weigher.error_weight(rows, 0, False) < 1
+    )
 
 
 def test_ten_messages_of_each_class_train_it_however_alike_they_are():

@@ -12,9 +12,8 @@ from trainer.features import FEATURES_VERSION, Rows, featurise
 from trainer.lessons import MAX_ENTRY_BYTES, Traffic, lesson_key, storable_text
 from trainer.policy.draft import Draft
 from trainer.policy.resemblance import Resemblance
-from trainer.policy.trial import rounded
 from trainer.verdicts import NO_OPINION
-from trainer.weighing import WEIGHT_STEP
+from trainer.weighing import WEIGHT_STEP, whole_steps
 
 POOL = 2000
 POOL_CHARACTERS = 4000
@@ -87,13 +86,13 @@ class Counterweight:
         rows = featurise(self._choose())
         if not len(rows):
             return False
-        error = sum(draft.weigher.weight_row(rows, row, False) for row in range(SUMMED)) / SUMMED
+        error = sum(draft.weigher.error_weight(rows, row, False) for row in range(SUMMED)) / SUMMED
         tolerated = TOLERATED_AT_FIRST if draft.credit.is_head_start else TOLERATED_ERROR
         is_sated = error < 2 * tolerated
         if is_sated and len(self._pool) < TELLING_POOL:
             return False
         wanted = min(error - tolerated, draft.credit.unspent / SUMMED)
-        weight = max(rounded(wanted), WEIGHT_STEP)
+        weight = max(whole_steps(wanted), WEIGHT_STEP)
         # Credit that traffic has no use for lapses, or it would pile up without end.
         credit = draft.credit.unspent if is_sated else SUMMED * weight
         entry = _summed(rows, weight, credit, now)

@@ -3,13 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
-from trainer.features import featurise
 from trainer.lessons import Change, Entry, Forgotten, Lesson, Traffic, Vote, footprint
 from trainer.policy.allowance import Allowances
 from trainer.policy.credit import Credit
 from trainer.weighing import Weigher
 
-CHUNK = 200
 Indexed = TypeVar("Indexed")
 
 
@@ -44,23 +42,13 @@ class Draft:
 
     def apply(self, changes: Iterable[Change]) -> None:
         """Store the changes and count them in the weigher."""
-        moved: list[tuple[Lesson, int]] = []
+        signed: list[tuple[Entry, int]] = []
         for key, new in changes:
-            if new == (old := self.entries.get(key)):
-                continue
-            self.store(key, new)
-            for sign, entry in ((-1, old), (1, new)):
-                if isinstance(entry, Lesson) and entry.weight:
-                    moved.append((entry, sign))
-                elif isinstance(entry, Traffic) and entry.usable:
-                    self.weigher.add_counts(entry.counts(), sign)
-        for start in range(0, len(moved), CHUNK):
-            chunk = moved[start : start + CHUNK]
-            self.weigher.add(
-                featurise([lesson.text for lesson, _ in chunk]),
-                [lesson.label == "spam" for lesson, _ in chunk],
-                [sign * lesson.weight for lesson, sign in chunk],
-            )
+            old = self.entries.get(key)
+            if new != old:
+                self.store(key, new)
+                signed += [(it, sign) for it, sign in ((old, -1), (new, 1)) if it is not None]
+        self.weigher.add_entries(signed)
 
     def store(self, key: bytes, new: Entry | None) -> None:
         """Store one change that the caller has already counted in the weigher."""

@@ -8,11 +8,13 @@ from trainer.lessons import Change, Entry, storable_reporter, storable_text
 from trainer.policy import forgetting
 from trainer.policy.corrections import Corrections
 from trainer.policy.counterweight import Counterweight
-from trainer.policy.draft import CHUNK, Draft
+from trainer.policy.draft import Draft
 from trainer.policy.intake import Intake
 from trainer.policy.resemblance import Resemblance
 from trainer.policy.shedding import shed
 from trainer.reports import MAX_LESSONS, Receipt, Report
+
+CHUNK = 200  # reports featurised at once
 
 
 class Policy:

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from trainer.lessons import Lesson, footprint
 from trainer.policy.draft import Draft
-from trainer.policy.trial import rounded
 from trainer.policy.votes import decide
-from trainer.weighing import WEIGHT_STEP
+from trainer.weighing import WEIGHT_STEP, whole_steps
 
 MAX_LESSON_BYTES = 45_000_000
 # Shedding sorts every lesson, so it makes room for many at once.
@@ -50,23 +49,29 @@ def shed(draft: Draft, max_lessons: int) -> list[Lesson]:
     return [lesson for gone in dropped.values() for _, lesson in gone]
 
 
-def _heirs(gone: Shelf, survivors: Shelf) -> dict[bytes, Lesson | None]:
+def _heirs(gone: Shelf, survivors: Shelf) -> dict[bytes, Lesson]:
     """The least worthy survivors, each with the weight of a dropped lesson, faded by its age.
 
     Light lessons are the typical ones. A model that simply lost them would be left with the
     oddities and the wrong labels, and with its classes out of balance.
     """
-    heirs: dict[bytes, Lesson | None] = {}
+    heirs: dict[bytes, Lesson] = {}
     for (_, lesson), (key, heir) in zip(gone, cycle(reversed(survivors))):
         fade = 0.5 ** (max(0, _time(heir) - _time(lesson)) / HALF_LIFE)
-        if weight := rounded(fade * lesson.weight + WEIGHT_STEP / 2):
-            credit = rounded(fade * sum(v.credit for v in lesson.votes if v.label == lesson.label))
-            votes = list((heirs.get(key) or heir).votes)
-            at = next(at for at, vote in enumerate(votes) if vote.label == heir.label)
-            vote = votes[at]
-            votes[at] = replace(vote, weight=vote.weight + weight, credit=vote.credit + credit)
-            heirs[key] = decide(heir.text, tuple(votes))
+        if weight := whole_steps(fade * lesson.weight + WEIGHT_STEP / 2):
+            credit = sum(vote.credit for vote in lesson.votes if vote.label == lesson.label)
+            heirs[key] = _raised(heirs.get(key, heir), weight, whole_steps(fade * credit))
     return heirs
+
+
+def _raised(lesson: Lesson, weight: float, credit: float) -> Lesson:
+    """The lesson, with this much more in the first vote for its label."""
+    votes = list(lesson.votes)
+    at = next(at for at, vote in enumerate(votes) if vote.label == lesson.label)
+    votes[at] = replace(
+        votes[at], weight=votes[at].weight + weight, credit=votes[at].credit + credit
+    )
+    return decide(lesson.text, tuple(votes)) or lesson
 
 
 def _worth(lesson: Lesson) -> float:

@@ -4,7 +4,7 @@ from trainer.features import Rows
 from trainer.lessons import Lesson
 from trainer.reports import Label
 from trainer.verdicts import Thresholds
-from trainer.weighing import WEIGHT_STEP, Weigher
+from trainer.weighing import Weigher, whole_steps
 
 DEFAULTS = Thresholds()
 # Well past the thresholds, so that a message's variants get its verdict too.
@@ -12,11 +12,6 @@ SURE_SPAM, SURE_HAM = 0.98, 0.15
 LEAST_BOOST = 1 / 4
 OVERSHOOT = 4.0
 MAX_WEIGHT = 64.0
-
-
-def rounded(weight: float) -> float:
-    """Sums of whole steps are exact, so they can be undone."""
-    return weight // WEIGHT_STEP * WEIGHT_STEP
 
 
 class Trial:
@@ -43,7 +38,7 @@ class Trial:
         return self._score
 
     def error_weight(self) -> float:
-        return self._weigher.weight_row(self._rows, self._row, self.label == "spam")
+        return self._weigher.error_weight(self._rows, self._row, self.label == "spam")
 
     def is_disobeyed(self) -> bool:
         """Whether a trained model gives the message another verdict than its label."""
@@ -55,7 +50,7 @@ class Trial:
         """Raise the weight, up to `most`, until the model is sure. Returns the rise."""
         start = self.weight
         while self.weight < most and not self._is_sure() and self._weigher.trained:
-            step = max(LEAST_BOOST, rounded(self.weight / 4))
+            step = max(LEAST_BOOST, whole_steps(self.weight / 4))
             self.set(self.label, min(self.weight + step, most))
         # A text's own names and links can make it sure, so go further for its variants' sake.
         if self.label == "spam" and self.weight > start:

@@ -10,9 +10,10 @@ from trainer.policy.allowance import REPORTER_CAP
 from trainer.policy.credit import credit_rate
 from trainer.policy.draft import Draft
 from trainer.policy.resemblance import Resemblance
-from trainer.policy.trial import DEFAULTS, MAX_WEIGHT, Trial, rounded
+from trainer.policy.trial import DEFAULTS, MAX_WEIGHT, Trial
 from trainer.policy.votes import QUORUM, lead
 from trainer.verdicts import NO_OPINION
+from trainer.weighing import whole_steps
 
 USER_SHARE = 0.6  # of the error weight
 # A label that the model finds less likely than PLAUSIBLE is only partly believed.
@@ -50,11 +51,11 @@ class Scale:
         trial.set(vote.label, side)
         score = trial.score()
         wanted = max(self._share(vote, score) * trial.error_weight(), opposed, least)
-        weight = rounded(min(wanted, self._draft.allowances.left(vote)))
+        weight = whole_steps(min(wanted, self._draft.allowances.left(vote)))
         if backed:
             trial.set(vote.label, side + weight)
             return _weighed(vote, score, weight, trial.insist())
-        withheld = rounded(weight * self._doubt(vote, score))
+        withheld = whole_steps(weight * self._doubt(vote, score))
         trial.set(vote.label, side + (weight := weight - withheld))
         if vote.label == "spam" and score <= DEFAULTS.spam and not least:
             weight = self._weigh_missed_spam(vote, trial, score, weight)
@@ -95,10 +96,10 @@ class Scale:
             return weight
         # One click may be a mistake, so it cannot block a message that the model would pass.
         while trial.score() > DEFAULTS.spam:
-            trial.set("spam", side + (weight := rounded(0.9 * weight)))
+            trial.set("spam", side + (weight := whole_steps(0.9 * weight)))
         return weight
 
 
 def _weighed(vote: Vote, score: float, weight: float, boost: float) -> Vote:
     rate = credit_rate(score) if vote.label == "spam" else 1.0
-    return replace(vote, weight=weight, boost=boost, credit=rounded(rate * weight) + boost)
+    return replace(vote, weight=weight, boost=boost, credit=whole_steps(rate * weight) + boost)

@@ -18,7 +18,7 @@ ModelFile = Annotated[
 
 def open_scorer(model: Path | None, cluster: Cluster) -> "Scorer":
     from trainer.model_files import read_entries
-    from trainer.policy.draft import Draft
+    from trainer.weighing import scorer_of
 
     if model is None:
         from worker.live import read_model
@@ -27,8 +27,7 @@ def open_scorer(model: Path | None, cluster: Cluster) -> "Scorer":
         entries = read_model(cluster).entries
     else:
         entries = read_entries(model)
-    # The learner's copy scores exactly as a replica's does, without loading scikit-learn.
-    scorer = Draft(entries).weigher.scorer()
+    scorer = scorer_of(entries.values())
     if not scorer.trained:
         note("The model has learned too little of spam or of ham, so every verdict is unsure.")
     return scorer
