@@ -1,4 +1,5 @@
 import base64
+import html
 from email.message import EmailMessage
 from email.policy import SMTP
 
@@ -78,10 +79,34 @@ def test_charsets(declared, real, text):
         ("<a href='&#104;ttp://a.example'>1</a><a href=//a.example/b>2</a>", "12 a.example"),
         ("1 < 2 and &lt;b&gt;", "1 < 2 and <b>"),
         ("&#" + "9" * 5000 + ";", "\ufffd"),
+        ("a<!-->b<!--!>c--!>d<!DOCTYPE x>e<?x?>f</ >g<!-- never closed", "abdefg"),
+        ("a<BlockQuote>b<blockquotes>c<h7>d<p.>e</H6>f", "a bcde f"),
+        ("<SCRIPT x='>'></style>hidden</sCript >a</script>b<scripts>c<style>d", "abc"),
+        ("<a HREF = 'https://a.example'>\n1&nbsp;\u3000 2<a href='never closed>3", "1 2 a.example"),
     ],
 )
 def test_html(markup, expected):
     assert html_text(markup) == expected
+
+
+TAGS = ["<b>", "</Font >", "<img alt='>' src=\"<\"/>", "<!-- <p> -->", "<style>a>b {}</style>"]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.text(st.characters(categories=["L", "N", "P", "S", "Z"])), st.sampled_from(TAGS)
+        )
+    )
+)
+def test_tags_hide_no_text_and_part_no_word(runs):
+    markup = "".join(html.escape(text) + tag for text, tag in runs)
+    assert html_text(markup) == " ".join("".join(text for text, _ in runs).split())
+
+
+@given(st.lists(st.sampled_from([*TAGS, *"<>/!-='\" p", "<!--", "<script", "href"])).map("".join))
+def test_broken_html_is_read_within_its_bounds(markup):
+    assert len(html_text(markup)) <= len(markup)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ Nothing here raises on broken mail, and cost is linear in its size. The standard
 is not used because it walks attachments line by line and has no limit on nesting.
 """
 
-from trainer.mail.headers import Headers, decode_text
+from trainer.mail.encodings import decode_text, decode_transfer, decode_words
+from trainer.mail.headers import read_fields
 from trainer.mail.html import html_text
 from trainer.mail.parts import mail_parts
 
@@ -19,24 +20,29 @@ def mail_text(raw: bytes) -> str:
 
     Whatever lies past a limit is left unread, and the rest is returned.
     """
+    raw = _readable(raw)
     pieces = []
     allowance = MAX_TEXT_BYTES
-    for part in mail_parts(_readable(raw)):
-        headers = part.headers
-        pieces += [headers.subject, headers.file_name]
-        if part.is_text and allowance > 0:
+    for part in mail_parts(raw):
+        content = part.content
+        pieces += [decode_words(part.subject), content.file_name]
+        if part.is_text:
             # No part may use up the allowance, or padding would hide the parts after it.
-            content = part.content(limit=allowance // 2)
-            allowance -= len(content)
-            text = decode_text(content, headers.charset)
-            pieces.append(html_text(text) if headers.media_type == "text/html" else text)
-    return "\n".join(filter(None, map(str.strip, pieces))).replace("\r\n", "\n")
+            end = min(part.end, part.start + allowance // 2)
+            body = decode_transfer(raw[part.start : end], content.transfer_encoding)
+            allowance -= len(body)
+            text = decode_text(body, content.codec)
+            pieces.append(html_text(text) if content.media_type == "text/html" else text)
+    text = "\n".join(filter(None, map(str.strip, pieces)))
+    # Looking for one character is far quicker than looking for two.
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def mail_id(raw: bytes) -> str | None:
     """The Message-ID as it is written, angle brackets included. Only the headers are read."""
     raw = _readable(raw)
-    return Headers.read(raw, 0, len(raw)).message_id or None
+    fields, _ = read_fields(raw, 0, len(raw))
+    return fields.get(b"message-id", b"").decode(errors="replace") or None
 
 
 def _readable(raw: bytes) -> bytes:

@@ -1,48 +1,52 @@
-"""HTML reduced to its text and the hosts that it links to.
-
-One pass over the tags, and no tree: an HTML5 tree builder takes seconds on a few kilobytes of
-misnested tags.
-"""
+"""HTML reduced to its text and the hosts that it links to."""
 
 import html
 import re
 
-# Every branch, once begun, matches at the latest at the end of the input, so none is tried twice.
-_MARKUP = re.compile(
-    r"""<(?:
-        !--(?:-?>|.*?(?:--!?>|\Z))
-      | (?P<code>script|style)(?=[\s/>]).*?(?:</(?P=code)[^>]*+>?|\Z)
-      | /?(?P<tag>[a-z][^\s/>]*+)(?P<attributes>(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?)?)*+)>?
-      | [!?/][^>]*+>?
-    )""",
-    re.IGNORECASE | re.DOTALL | re.VERBOSE | re.ASCII,
-)
+import numpy as np
+
+from trainer.compiled import kernel
+from trainer.hashing import ENCODING
+from trainer.mail.tags import Codes, strip_tags
+
 _LINK_HOST = re.compile(
     r"""href\s*+=[\s"']*+(?:https?:|ftp:)?//(?:[^\s"'/?\#@]*+@)*+([^\s"'/?\#:]++)""", re.IGNORECASE
 )
 # Leading zeros hide nothing from a browser, but Python refuses to parse very long numbers.
 _LONG_REFERENCE = re.compile(r"&#0*(\d{1,8})\d*+")
-# Any other tag, known or not, may stand inside a word: `fr<b></b>ee` reads "free".
-_BREAKING_TAGS = re.compile(
-    "address|article|aside|blockquote|body|br|button|caption|center|d[dlt]|div|fieldset|figure|"
-    "footer|form|h[1-6r]|header|li|main|nav|[ou]l|option|p|pre|section|table|t[dhr]|title",
-    re.IGNORECASE,
-)
+_SPACE, _LAST_SPACE = ord(" "), ord("\N{IDEOGRAPHIC SPACE}")
+_IS_SPACE = np.array([chr(code).isspace() for code in range(_LAST_SPACE + 1)])
 
 
 def html_text(markup: str) -> str:
     """What a reader sees, followed by each linked host once."""
-    hosts: dict[str, None] = {}
+    text, spans = strip_tags(_codes(markup))
+    links = (_LINK_HOST.search(_unescape(markup[start:end])) for start, end in spans.tolist())
+    hosts = dict.fromkeys(link[1].lower() for link in links if link)
+    spaced = " ".join([_unescape(_text(text)), *hosts])
+    return _text(_single_spaced(_codes(spaced))).rstrip()
 
-    def replace(match: re.Match[str]) -> str:
-        tag, attributes = match.group("tag", "attributes")
-        if attributes and (link := _LINK_HOST.search(_unescape(attributes))):
-            hosts[link[1].lower()] = None
-        return " " if tag and _BREAKING_TAGS.fullmatch(tag) else ""
 
-    text = _unescape(_MARKUP.sub(replace, markup))
-    return " ".join([*text.split(), *hosts])
+@kernel
+def _single_spaced(text: Codes) -> Codes:
+    """With one space for each run of white space, and none at the start."""
+    result = np.empty(len(text), np.uint32)
+    length, after_space = 0, True
+    for code in text:
+        is_space = code <= _LAST_SPACE and _IS_SPACE[code]
+        result[length] = _SPACE if is_space else code
+        length += not (is_space & after_space)
+        after_space = is_space
+    return result[:length]
 
 
 def _unescape(text: str) -> str:
     return html.unescape(_LONG_REFERENCE.sub(r"&#\1", text)) if "&" in text else text
+
+
+def _codes(text: str) -> Codes:
+    return np.frombuffer(text.encode(ENCODING, "replace"), np.uint32)
+
+
+def _text(codes: Codes) -> str:
+    return str(codes.data, ENCODING)
