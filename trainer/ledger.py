@@ -1,6 +1,6 @@
 """The entries of a model, and the model that they add up to."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -44,8 +44,8 @@ class Ledger:
 
     def apply(self, changes: Iterable[Change]) -> bool:
         """Store the changes, the last for each key winning. Returns whether the model changed."""
-        weights: dict[tuple[str, Label], float] = {}
-        traffic: dict[int, list[Counts]] = {1: [], -1: []}
+        gains: dict[tuple[str, Label], float] = defaultdict(float)
+        sums: dict[int, list[Counts]] = {1: [], -1: []}  # by sign
         for key, new in dict(changes).items():
             old = self._entries.pop(key, None)
             if new is not None:
@@ -53,19 +53,17 @@ class Ledger:
             for sign, entry in ((-1, old), (1, new)):
                 if isinstance(entry, Lesson):
                     self.lessons[entry.label] += sign
-                    taught = entry.text, entry.label
-                    weights[taught] = weights.get(taught, 0.0) + sign * entry.weight
+                    gains[entry.text, entry.label] += sign * entry.weight
                 elif isinstance(entry, Traffic) and entry.usable and old != new:
-                    traffic[sign].append(entry.counts())
+                    sums[sign].append(entry.counts())
 
-        # Additions go first, so that no count is ever below zero.
-        moved = sorted(filter(weights.get, weights), key=lambda taught: weights[taught] < 0)
+        moved = {lesson: gain for lesson, gain in gains.items() if gain}
         if moved:
             texts, is_spam = [text for text, _ in moved], [label == "spam" for _, label in moved]
-            self.model.learn(texts, is_spam, [weights[taught] for taught in moved])
-        if any(traffic.values()):
-            self.model.learn_counts(added=traffic[1], removed=traffic[-1])
-        return bool(moved) or any(traffic.values())
+            self.model.learn(texts, is_spam, list(moved.values()))
+        if sums[1] or sums[-1]:
+            self.model.learn_counts(added=sums[1], removed=sums[-1])
+        return bool(moved or sums[1] or sums[-1])
 
     def summary(self) -> Summary:
         entries = self._entries.values()
@@ -73,10 +71,10 @@ class Ledger:
         traffic = [entry for entry in entries if isinstance(entry, Traffic) and entry.usable]
         votes = [vote for lesson in lessons for vote in lesson.votes]
         times = [vote.time for vote in votes if vote.time]  # rows of a model file have none
-        taught: dict[str, float] = {}
+        taught: dict[str, float] = defaultdict(float)
         for vote in votes:
             if vote.reporter is not None:
-                taught[vote.reporter] = taught.get(vote.reporter, 0.0) + vote.weight
+                taught[vote.reporter] += vote.weight
         return Summary(
             lessons=dict(self.lessons),
             weights={

@@ -11,14 +11,15 @@ import msgspec
 import numpy as np
 
 from trainer.errors import UserError
-from trainer.features import FEATURES_VERSION, N_BUCKETS, Counts
+from trainer.features import FEATURES_VERSION, Counts
+from trainer.hashing import N_BUCKETS
 from trainer.reports import Label
 
 FORMAT_VERSION = 1
 MAX_ENTRY_BYTES = 500_000
 MAX_TEXT_CHARACTERS = 50_000
 MAX_REPORTER_CHARACTERS = 100
-OBJECT_BYTES = 250
+OBJECT_BYTES = 250  # of memory for an entry or a vote, without the text
 
 Origin = Literal["user", "operator", "seed"]
 Weight = Annotated[float, msgspec.Meta(ge=0, le=2**40)]
@@ -62,7 +63,7 @@ class Traffic(_Stored, frozen=True, tag="traffic"):
     weight: Weight
     credit: Weight  # how much of the counterweight's credit this used up
     time: int
-    features: int
+    features: int  # the FEATURES_VERSION that the buckets belong to
 
     def __post_init__(self) -> None:
         buckets = np.frombuffer(self.buckets, "<u4")
@@ -91,7 +92,7 @@ class Forgotten(_Stored, frozen=True, tag="forgotten"):
 
 
 Entry = Lesson | Traffic | Forgotten
-Change = tuple[bytes, Entry | None]
+Change = tuple[bytes, Entry | None]  # a key and its new entry, or None to remove it
 
 _encoder = msgspec.msgpack.Encoder()
 _decoder = msgspec.msgpack.Decoder(Entry)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,16 +14,21 @@ from sklearn.pipeline import Pipeline
 from trainer.compiled import kernel
 from trainer.errors import UserError
 from trainer.evidence import ALPHA, HAM, SPAM, Evidence, no_evidence, note_counts
-from trainer.features import FEATURES_VERSION, N_BUCKETS, Bounds, Buckets, Counts, featurise
+from trainer.features import Bounds, Buckets, Counts, featurise
+from trainer.hashing import N_BUCKETS
 from trainer.scoring import Floats, Scorer
 from trainer.tokens import MEASURES
 from trainer.vectorizer import ScoredRows
 
-__all__ = ["FEATURES_VERSION", "Model", "Scorer"]
-
 CHUNK = 2**20  # characters featurised at once
 
-Term = tuple[Counts, int, int]  # a sum of rows, its label, and 1 to learn it or -1 to undo it
+
+class Term(NamedTuple):
+    """A sum of rows, to learn if `sign` is 1 and to undo if it is -1."""
+
+    counts: Counts
+    label: int
+    sign: int
 
 
 class Model:
@@ -44,7 +50,7 @@ class Model:
 
     def learn_counts(self, added: Sequence[Counts] = (), removed: Sequence[Counts] = ()) -> None:
         """Learn summed messages as ham, and undo others, with one `partial_fit`."""
-        self._fit([(c, HAM, 1) for c in added] + [(c, HAM, -1) for c in removed])
+        self._fit([Term(it, HAM, 1) for it in added] + [Term(it, HAM, -1) for it in removed])
 
     @property
     def classifier(self) -> MultinomialNB:
@@ -62,7 +68,7 @@ class Model:
         return Pipeline([("rows", ScoredRows(scorer)), ("classifier", self.classifier)])
 
     def _fit(self, terms: list[Term]) -> None:
-        terms = [term for term in terms if len(term[0].buckets) or term[0].weight]
+        terms = [term for term in terms if len(term.counts.buckets) or term.counts.weight]
         if not terms:
             return
         # A sum goes in as one row of weight 1, and an empty row carries the rest of its weight.
@@ -71,8 +77,8 @@ class Model:
             sizes += [len(counts.buckets), 0]
             labels += [label, label]
             weights += [sign, sign * (counts.weight - 1)]
-        values = np.concatenate([counts.values for counts, _, _ in terms], dtype=np.float64)
-        buckets = np.concatenate([counts.buckets for counts, _, _ in terms], dtype=np.int32)
+        values = np.concatenate([term.counts.values for term in terms], dtype=np.float64)
+        buckets = np.concatenate([term.counts.buckets for term in terms], dtype=np.int32)
         rows = csr_matrix((values, buckets, np.cumsum(sizes)), (len(labels), N_BUCKETS))
         self._classifier.partial_fit(rows, labels, [HAM, SPAM], weights)
         del self._classifier.feature_log_prob_  # 16 MB that the kernels do not read.
@@ -92,8 +98,8 @@ def _summed(texts: Sequence[str], labels: NDArray[np.int64], weights: Floats) ->
         values, weight = sums[label, buckets], weights[labels == label].sum()
         # MultinomialNB takes a negative weight, but no negative count.
         gains, losses = values > 0, values < 0
-        terms.append((Counts(buckets[gains], values[gains], weight), label, 1))
-        terms.append((Counts(buckets[losses], -values[losses], 0.0), label, -1))
+        terms.append(Term(Counts(buckets[gains], values[gains], weight), label, 1))
+        terms.append(Term(Counts(buckets[losses], -values[losses], 0.0), label, -1))
     return terms
 
 

@@ -10,6 +10,7 @@ Outcome = Literal["learned", "duplicate", "limited", "retracted", "invalid"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 # The model's default cap. It is here so that settings can show it without loading NumPy.
 MAX_LESSONS = 60_000
+DAY = 24 * 3600 * 1000  # in milliseconds, as every time is
 
 
 class Report(msgspec.Struct, frozen=True, gc=False):

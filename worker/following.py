@@ -11,7 +11,7 @@ from kafka.errors import KafkaError, KafkaTimeoutError
 
 from trainer.ledger import Ledger
 from trainer.lessons import Change
-from trainer.model import Scorer
+from trainer.scoring import Scorer
 from worker import topics
 from worker.health import Pulse
 from worker.kafka.cursor import Cursor

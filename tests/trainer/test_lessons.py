@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trainer.errors import UserError
-from trainer.features import FEATURES_VERSION, N_BUCKETS
+from trainer.features import FEATURES_VERSION
+from trainer.hashing import N_BUCKETS
 from trainer.lessons import (
     Forgotten,
     Lesson,

@@ -68,9 +68,8 @@ def test_removing_everything_leaves_nothing():
 
 def test_a_mistake_weighs_more_than_what_the_model_knew():
     weigher, rows = seeded(), featurise([SPAM[0]])
-    assert (
-        weigher.error_weight(rows, 0, True) < 0.1 < 0.9 < weigher.error_weight(rows, 0, False) < 1
-    )
+    assert weigher.error_weight(rows, 0, True) < 0.1
+    assert 0.9 < weigher.error_weight(rows, 0, False) < 1
 
 
 def test_ten_messages_of_each_class_train_it_however_alike_they_are():

@@ -1,8 +1,9 @@
 """The cap on what one reporter can teach."""
 
 from trainer.lessons import Vote
+from trainer.reports import DAY
 
-WEEK = 7 * 24 * 3600 * 1000
+WEEK = 7 * DAY
 REPORTER_CAP = 2.0
 ANONYMOUS_CAP = 20_000.0
 # Even a report that teaches nothing takes room, so a flood of them must hit the cap too.
@@ -23,8 +24,10 @@ class Allowances:
         return cap - self._spent.get((vote.reporter, vote.time // WEEK), 0.0)
 
     def count(self, vote: Vote, sign: int) -> None:
+        """Charge a vote to its reporter, or with a `sign` of -1 refund it."""
         if vote.origin == "user":
             account = vote.reporter, vote.time // WEEK
             cost = min(max(vote.weight + vote.boost, LEAST_COST), MOST_COST)
-            if spent := self._spent.pop(account, 0.0) + sign * cost:
+            spent = self._spent.pop(account, 0.0) + sign * cost
+            if spent:
                 self._spent[account] = spent

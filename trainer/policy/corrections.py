@@ -11,16 +11,18 @@ CHECKED_AT_ONCE = 100
 
 
 class Corrections:
+    """Goes round the corrections, a few at a time, whenever the model has changed."""
+
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._unchecked: list[bytes] = []
-        self._changes_seen = draft.changes
+        self._revision = draft.revision
 
     def uphold(self) -> None:
         """Check some corrections, and boost each whose message no longer gets its verdict."""
         draft = self._draft
-        if not self._unchecked and self._changes_seen != draft.changes:
-            self._unchecked, self._changes_seen = list(draft.corrections), draft.changes
+        if not self._unchecked and self._revision != draft.revision:
+            self._unchecked, self._revision = list(draft.corrections), draft.revision
         keys = [key for key in self._unchecked[-CHECKED_AT_ONCE:] if key in draft.corrections]
         del self._unchecked[-CHECKED_AT_ONCE:]
         if not keys:

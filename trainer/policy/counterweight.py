@@ -12,24 +12,25 @@ from trainer.features import FEATURES_VERSION, Rows, featurise
 from trainer.lessons import MAX_ENTRY_BYTES, Traffic, lesson_key, storable_text
 from trainer.policy.draft import Draft
 from trainer.policy.resemblance import Resemblance
+from trainer.reports import DAY
 from trainer.verdicts import NO_OPINION
 from trainer.weighing import WEIGHT_STEP, whole_steps
 
-POOL = 2000
-POOL_CHARACTERS = 4000
+POOL = 2000  # the latest messages, which sums are drawn from
+POOL_CHARACTERS = 4000  # of each
 # A smaller pool cannot show that traffic has nothing more to teach.
 TELLING_POOL = 500
-SUMMED = 20
+SUM_SIZE = 20  # messages
 # A draw waits for this much credit, or in a large model for this share of all that was used.
 LEAST_CREDIT, LEAST_SHARE = 0.25, 1 / 500
-LEAST_NEWS = 5  # reports or messages between two looks
+LEAST_ARRIVALS = 5  # reports or messages between two rounds of draws
+MAX_DRAWS = 20  # in one round
 # The error weight that traffic may keep. The head start is only for a model that needs it.
 TOLERATED_ERROR, TOLERATED_AT_FIRST = 0.015, 0.05
-MAX_DRAWS = 20
 MAX_SUMS = 1000
 MAX_TRAFFIC_BYTES = 16_000_000
-MAX_BUCKETS = MAX_ENTRY_BYTES // 6
-LIFETIME = 30 * 24 * 3600 * 1000
+MAX_BUCKETS = MAX_ENTRY_BYTES // 6  # of one sum, at five bytes each and with room to spare
+LIFETIME = 30 * DAY
 
 
 class Counterweight:
@@ -43,31 +44,33 @@ class Counterweight:
         self._reported_spam = resemblance.reported_spam
         self._pool: list[tuple[bytes, str]] = []  # each with the key that its lesson would have
         self._random = np.random.default_rng(0)
-        self._news = 0
+        self._arrivals = 0
         self._paused = False
 
     def offer(self, texts: Sequence[str]) -> None:
         kept = [text for text in map(storable_text, texts) if text.strip()]
         self._pool += [(lesson_key(text), text[:POOL_CHARACTERS]) for text in kept]
         del self._pool[:-POOL]
-        self._news += len(kept)
+        self._arrivals += len(kept)
 
     def pause(self) -> None:
         """Draw nothing until there are reports again."""
         self._paused = True
 
-    def notice(self, reports: int) -> None:
-        self._paused &= not reports
-        self._news += reports
+    def count_reports(self, reports: int) -> None:
+        if reports:
+            self._paused = False
+        self._arrivals += reports
 
     def settle(self, now: int) -> None:
+        """Drop and draw sums, until they have used about the credit that reports have earned."""
         draft = self._draft
         # Sums go with the reports that paid for them.
         while draft.traffic and draft.credit.used > draft.credit.earned:
             draft.apply([(next(reversed(draft.traffic)), None)])
-        if self._paused or self._news < LEAST_NEWS:
+        if self._paused or self._arrivals < LEAST_ARRIVALS:
             return
-        self._news = 0
+        self._arrivals = 0
         self._expire(now)
         for _ in range(MAX_DRAWS):
             is_due = draft.credit.unspent >= max(LEAST_CREDIT, LEAST_SHARE * draft.credit.used)
@@ -83,18 +86,20 @@ class Counterweight:
     def _draw(self, now: int) -> bool:
         """Add one sum, if there are messages enough and they have something to teach."""
         draft = self._draft
-        rows = featurise(self._choose())
-        if not len(rows):
+        texts = self._choose()
+        if not texts:
             return False
-        error = sum(draft.weigher.error_weight(rows, row, False) for row in range(SUMMED)) / SUMMED
+        rows = featurise(texts)
+        errors = [draft.weigher.error_weight(rows, row, False) for row in range(SUM_SIZE)]
+        error = sum(errors) / SUM_SIZE
         tolerated = TOLERATED_AT_FIRST if draft.credit.is_head_start else TOLERATED_ERROR
-        is_sated = error < 2 * tolerated
-        if is_sated and len(self._pool) < TELLING_POOL:
+        teaches_little = error < 2 * tolerated
+        if teaches_little and len(self._pool) < TELLING_POOL:
             return False
-        wanted = min(error - tolerated, draft.credit.unspent / SUMMED)
+        wanted = min(error - tolerated, draft.credit.unspent / SUM_SIZE)
         weight = max(whole_steps(wanted), WEIGHT_STEP)
         # Credit that traffic has no use for lapses, or it would pile up without end.
-        credit = draft.credit.unspent if is_sated else SUMMED * weight
+        credit = draft.credit.unspent if teaches_little else SUM_SIZE * weight
         entry = _summed(rows, weight, credit, now)
         self._make_room()
         name = blake2b(entry.buckets + f"{now} {draft.credit.used}".encode(), digest_size=16)
@@ -110,7 +115,7 @@ class Counterweight:
             chosen: dict[str, None] = {}
             for text in source:
                 chosen[text] = None
-                if len(chosen) == SUMMED:
+                if len(chosen) == SUM_SIZE:
                     return list(chosen)
         return []
 
@@ -118,15 +123,15 @@ class Counterweight:
         """In random order: what the model lets through, nobody reported, and is like no spam."""
         draft = self._draft
         # With next to no ham, a model may let nothing through. Its least spam-like must do.
-        is_desperate = draft.credit.is_far_behind and len(draft.known_ham) < SUMMED
+        lacks_ham = draft.credit.is_far_behind and len(draft.known_ham) < SUM_SIZE
         order = self._random.permutation(len(self._pool))
-        for start in range(0, len(order), 2 * SUMMED):
-            sample = (self._pool[at] for at in order[start : start + 2 * SUMMED].tolist())
+        for start in range(0, len(order), 2 * SUM_SIZE):
+            sample = (self._pool[at] for at in order[start : start + 2 * SUM_SIZE].tolist())
             texts = [text for key, text in sample if key not in draft.entries]
             rows = featurise(texts)
             scores = draft.weigher.score(rows)
             ceiling = NO_OPINION
-            if is_desperate and texts:
+            if lacks_ham and texts:
                 ceiling = max(ceiling, float(np.quantile(scores, 1 / 3)))
             for row in np.flatnonzero(scores <= ceiling).tolist():
                 if not any(self._reported_spam.variants(rows.wording(row))):

@@ -5,7 +5,11 @@ from trainer.reports import Label
 from trainer.verdicts import NO_OPINION
 
 RATE_SLOPE, TOP_RATE, UNTRAINED_RATE = 4.0, 1.95, 1.6
-HEAD_START = 10.0
+# A seeded model has yet to meet live ham, so the first reports earn this many times extra, up to
+# HEAD_START in all.
+HEAD_START_RATE, HEAD_START = 5, 10.0
+# Seeds earn nothing, but for the weight of spam beyond this many times that of ham.
+LOPSIDED = 3
 
 
 def credit_rate(score: float) -> float:
@@ -26,6 +30,7 @@ class Credit:
         self.used = 0.0  # by sums of traffic
 
     def count(self, vote: Vote, sign: int) -> None:
+        """Count a vote that has come, or with a `sign` of -1 one that has gone."""
         if vote.origin == "seed":
             self._seeded[vote.label] += sign * vote.weight
         else:
@@ -34,11 +39,9 @@ class Credit:
     @property
     def earned(self) -> float:
         reported, seeded = self._reported["spam"], self._seeded
-        # The first reports earn extra in a seeded model, which has yet to meet live ham.
-        head_start = min(5 * reported, HEAD_START, seeded["ham"])
-        # Seeds earn nothing, unless they are nearly all spam.
-        lopsided = max(0.0, seeded["spam"] - 3 * seeded["ham"])
-        return reported + head_start + UNTRAINED_RATE * lopsided
+        head_start = min(HEAD_START_RATE * reported, HEAD_START, seeded["ham"])
+        surplus_spam = max(0.0, seeded["spam"] - LOPSIDED * seeded["ham"])
+        return reported + head_start + UNTRAINED_RATE * surplus_spam
 
     @property
     def unspent(self) -> float:

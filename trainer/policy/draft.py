@@ -27,18 +27,20 @@ class Draft:
         self.corrections: dict[bytes, Lesson] = {}
         self.known_ham: dict[bytes, Lesson] = {}
         self.marks: dict[bytes | None, dict[bytes, Forgotten]] = {}  # by hashed reporter
-        self.lessons = self.lesson_bytes = self.traffic_bytes = self.changes = 0
-        self._drained: dict[bytes, Entry | None] = {}
+        self.lessons = self.lesson_bytes = self.traffic_bytes = 0
+        self.revision = 0  # goes up with every change
+        # For each key that has changed since the last drain, the entry that it had then.
+        self._at_last_drain: dict[bytes, Entry | None] = {}
         self.apply(entries.items())
-        self._drained.clear()
+        self._at_last_drain.clear()
 
     def lesson(self, key: bytes) -> Lesson | None:
         entry = self.entries.get(key)
         return entry if isinstance(entry, Lesson) else None
 
-    def drained_votes(self, key: bytes) -> tuple[Vote, ...]:
+    def votes_at_last_drain(self, key: bytes) -> tuple[Vote, ...]:
         """The votes that a lesson had at the last drain, if it has changed since."""
-        return _votes(self._drained.get(key))
+        return _votes(self._at_last_drain.get(key))
 
     def apply(self, changes: Iterable[Change]) -> None:
         """Store the changes and count them in the weigher."""
@@ -53,29 +55,30 @@ class Draft:
     def store(self, key: bytes, new: Entry | None) -> None:
         """Store one change that the caller has already counted in the weigher."""
         old = self.entries.pop(key, None)
-        self._drained.setdefault(key, old)
-        self.changes += 1
+        self._at_last_drain.setdefault(key, old)
+        self.revision += 1
         if old is not None:
-            self._count(key, old, -1)
+            self._count_entry(key, old, -1)
         if new is not None:
             self.entries[key] = new
-            self._count(key, new, 1)
+            self._count_entry(key, new, 1)
+        self._count_votes(_votes(old), _votes(new))
 
-        gone: Collection[Vote] = _votes(old)
-        come: Collection[Vote] = _votes(new)
-        if gone and come:
-            gone, come = (before := set(gone)) - (after := set(come)), after - before
-        for sign, votes in ((-1, gone), (1, come)):
+    def drain(self) -> list[Change]:
+        """What differs from the last drain, in the order in which it first changed."""
+        before, self._at_last_drain = self._at_last_drain, {}
+        return [(key, new) for key, old in before.items() if (new := self.entries.get(key)) != old]
+
+    def _count_votes(self, old: Collection[Vote], new: Collection[Vote]) -> None:
+        if old and new:  # Most of a crowd's votes stay, and need not be counted again.
+            before, after = set(old), set(new)
+            old, new = before - after, after - before
+        for sign, votes in ((-1, old), (1, new)):
             for vote in votes:
                 self.allowances.count(vote, sign)
                 self.credit.count(vote, sign)
 
-    def drain(self) -> list[Change]:
-        """What differs from the last drain, in the order in which it first changed."""
-        drained, self._drained = self._drained, {}
-        return [(key, new) for key, old in drained.items() if (new := self.entries.get(key)) != old]
-
-    def _count(self, key: bytes, entry: Entry, sign: int) -> None:
+    def _count_entry(self, key: bytes, entry: Entry, sign: int) -> None:
         if isinstance(entry, Lesson):
             self.lessons += sign
             self.lesson_bytes += sign * footprint(entry)

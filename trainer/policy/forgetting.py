@@ -16,12 +16,10 @@ def forget(draft: Draft, reporter: str | None, since: int | None, now: int) -> i
     since = BEGINNING if since is None else since
     votes = _all_votes(draft)
     key = b"F" + digest(repr((reporter, since, now)))
-    if key not in draft.entries:
-        times = [v.time for v in votes if reporter in (None, v.reporter)]
+    if key not in draft.entries:  # A replayed command keeps the mark that it left.
+        times = [vote.time for vote in votes if reporter in (None, vote.reporter)]
         until = max([now, *(time for time in times if time <= now + CLOCK_SKEW)])
-        draft.apply(
-            [(key, Forgotten(None if reporter is None else digest(reporter), since, until))]
-        )
+        draft.apply([(key, Forgotten(_hashed(reporter), since, until))])
     draft.apply(list(_without_forgotten(draft, draft.entries.items())))
     return len(votes) - len(_all_votes(draft))
 
@@ -35,13 +33,18 @@ def restore(draft: Draft, entries: Mapping[bytes, Entry]) -> None:
 
 
 def is_forgotten(draft: Draft, reporter: str | None, time: int) -> bool:
+    """Whether a mark covers this time: one for everyone, or one for this reporter."""
     if not draft.marks:
         return False
     return any(
         mark.since <= time <= mark.until
-        for whose in (None, None if reporter is None else digest(reporter))
+        for whose in (None, _hashed(reporter))
         for mark in draft.marks.get(whose, {}).values()
     )
+
+
+def _hashed(reporter: str | None) -> bytes | None:
+    return None if reporter is None else digest(reporter)
 
 
 def _all_votes(draft: Draft) -> list[Vote]:

@@ -3,20 +3,22 @@
 from collections import OrderedDict
 
 from trainer.features import Rows
-from trainer.lessons import Lesson, Origin, Vote, lesson_key, storable_reporter
+from trainer.lessons import Lesson, Vote, lesson_key, storable_reporter
 from trainer.policy.allowance import LEAST_COST
 from trainer.policy.draft import Draft
 from trainer.policy.forgetting import is_forgotten
 from trainer.policy.resemblance import Resemblance
+from trainer.policy.scale import Scale
 from trainer.policy.trial import MAX_WEIGHT, Trial
 from trainer.policy.votes import MAX_VOTES, decide, seat
-from trainer.policy.weights import Scale
-from trainer.reports import Receipt, Report
+from trainer.reports import Label, Receipt, Report
 from trainer.verdicts import NO_OPINION
 
 REMEMBERED_WORDS = 20_000
 # An anonymous repeat is a retry or a second click, unless it comes this many milliseconds later.
 ANOTHER_USER_AFTER = 60_000
+
+Voter = tuple[bytes, bool, str | None]  # a lesson's key, whether it is the operator, and the name
 
 
 class Intake:
@@ -26,7 +28,7 @@ class Intake:
         self._scale = Scale(draft, resemblance)
         # When a reporter last repeated or retracted a report. No vote shows either, yet an older
         # report that a slower partition delivers afterwards must not count.
-        self._last_word: OrderedDict[tuple[bytes, bool, str | None], int] = OrderedDict()
+        self._last_word: OrderedDict[Voter, int] = OrderedDict()
 
     def take(self, report: Report, text: str, rows: Rows, row: int) -> Receipt:
         """Take one report, given its storable text and where its features are."""
@@ -41,8 +43,7 @@ class Intake:
         votes = lesson.votes if lesson else ()
         place, standing = seat(votes, vote)
         voter = key, report.operator, vote.reporter
-        latest = max(self._last_word.get(voter, vote.time), (standing or vote).time)
-        if place >= MAX_VOTES or vote.time < latest:
+        if place >= MAX_VOTES or self._is_outdated(vote, voter, standing):
             return Receipt("duplicate")
 
         trial = Trial(draft.weigher, rows, row, lesson)
@@ -56,9 +57,7 @@ class Intake:
             self._remember(voter, vote.time)
             return Receipt("duplicate")
 
-        score = trial.score()
-        opposite = score < NO_OPINION if vote.label == "spam" else score > NO_OPINION
-        contradicted = opposite and vote.origin != "seed"
+        contradicted = _contradicts(vote, trial.score())
         if standing:
             self._store(key, decide(text, others), trial)
         if vote.origin == "user" and draft.allowances.left(vote) < LEAST_COST:
@@ -66,23 +65,30 @@ class Intake:
         others = others[: MAX_VOTES - 1]
         vote = self._weigh(key, vote, others, trial, repeated)
         self._store(key, decide(text, (*others[:place], vote, *others[place:])), trial)
-        self._resemblance.note(key, trial.buckets)
+        self._resemblance.note(key, trial.wording)
         return Receipt("learned", contradicted)
+
+    def _is_outdated(self, vote: Vote, voter: Voter, standing: Vote | None) -> bool:
+        """Whether the reporter has said something later about this message."""
+        if standing and vote.time < standing.time:
+            return True
+        return vote.time < self._last_word.get(voter, vote.time)
 
     def _weigh(
         self, key: bytes, vote: Vote, others: tuple[Vote, ...], trial: Trial, renewed: Vote | None
     ) -> Vote:
         # A replay that ends where it began must not weigh the vote anew.
-        _, drained = seat(self._draft.drained_votes(key), vote)
+        _, drained = seat(self._draft.votes_at_last_drain(key), vote)
         if drained and Vote(drained.reporter, drained.label, drained.time, drained.origin) == vote:
             return drained
         if vote.origin != "user":
-            return self._scale.weigh_operators(vote, trial)
+            return self._scale.weigh_operator_vote(vote, trial)
         least = min(2 * renewed.weight, MAX_WEIGHT) if renewed else 0.0
-        return self._scale.weigh_users(vote, others, trial, least)
+        return self._scale.weigh_user_vote(vote, others, trial, least)
 
-    def _remember(self, voter: tuple[bytes, bool, str | None], time: int) -> None:
+    def _remember(self, voter: Voter, time: int) -> None:
         self._last_word[voter] = time
+        self._last_word.move_to_end(voter)
         if len(self._last_word) > REMEMBERED_WORDS:
             self._last_word.popitem(last=False)
 
@@ -93,9 +99,17 @@ class Intake:
 
 def _vote_of(report: Report) -> Vote:
     """The report as a vote with no weight yet. A retraction's label means nothing."""
-    origin: Origin = "user" if not report.operator else "seed" if report.seed else "operator"
-    name = storable_reporter(report.reporter) if report.reporter and origin == "user" else None
-    return Vote(name, "spam" if report.label == "spam" else "ham", report.time, origin)
+    label: Label = "spam" if report.label == "spam" else "ham"
+    if report.operator:
+        return Vote(None, label, report.time, "seed" if report.seed else "operator")
+    name = storable_reporter(report.reporter) if report.reporter else None
+    return Vote(name, label, report.time, "user")
+
+
+def _contradicts(vote: Vote, score: float) -> bool:
+    """Whether a vote complains of the model's view. A seed is an example, and no complaint."""
+    is_opposite = score < NO_OPINION if vote.label == "spam" else score > NO_OPINION
+    return is_opposite and vote.origin != "seed"
 
 
 def _renews(vote: Vote, standing: Vote, trial: Trial) -> bool:

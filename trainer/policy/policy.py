@@ -39,7 +39,7 @@ class Policy:
     def take(self, reports: Sequence[Report]) -> list[Receipt]:
         """Learn from the reports, one after another. None should be dated in the future."""
         receipts = []
-        self._counterweight.notice(len(reports))
+        self._counterweight.count_reports(len(reports))
         for start in range(0, len(reports), CHUNK):
             chunk = reports[start : start + CHUNK]
             texts = [storable_text(report.text) for report in chunk]

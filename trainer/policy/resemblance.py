@@ -6,17 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trainer.compiled import kernel
-from trainer.features import N_BUCKETS, featurise
+from trainer.features import Buckets, featurise
+from trainer.hashing import N_BUCKETS
 from trainer.lessons import Lesson
 from trainer.policy.draft import Draft
 
-RING = 1000
-BINS = 64
-BIN_WIDTH = EMPTY = N_BUCKETS // BINS
+RING = 1000  # lessons of each kind
+BINS = 64  # of a sketch
+BIN_WIDTH = N_BUCKETS // BINS
+EMPTY = BIN_WIDTH  # what a bin with no feature holds
 # The share of their features that two variants have in common.
 ALIKE = 0.4
 
-Buckets = NDArray[np.int32]
 Sketches = NDArray[np.uint16]
 
 
@@ -34,11 +35,12 @@ class Recent:
         """Take in a lesson that has just changed, if it is of the kind."""
         if self._lesson(key):
             slot = self._added % RING
-            self._keys[slot : slot + 1] = [key]
+            self._keys[slot : slot + 1] = [key]  # appends, until the ring is full
             self._sketches[slot] = _sketch(buckets)
             self._added += 1
 
     def reload(self) -> None:
+        """Start again from the draft's entries."""
         self._keys, self._added = [], 0
         lessons = [(key, lesson) for key in self._draft.entries if (lesson := self._lesson(key))]
         for key, lesson in lessons[-RING:]:
@@ -48,7 +50,8 @@ class Recent:
         """The lessons that are like a message."""
         if self._keys:
             slots = _alike(buckets, self._sketches, len(self._keys)).tolist()
-            yield from filter(None, map(self._lesson, {self._keys[at]: None for at in slots}))
+            keys = dict.fromkeys(self._keys[slot] for slot in slots)
+            yield from filter(None, map(self._lesson, keys))
 
     def _lesson(self, key: bytes) -> Lesson | None:
         lesson = self._draft.lesson(key)
@@ -56,6 +59,8 @@ class Recent:
 
 
 class Resemblance:
+    """The two kinds of lesson whose variants the policy asks about."""
+
     def __init__(self, draft: Draft) -> None:
         self.reported_spam = Recent(draft, lambda it: it.label == "spam" and it.origin != "seed")
         self.corrected_ham = Recent(draft, lambda it: (it.label, it.origin) == ("ham", "operator"))

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from trainer.lessons import Lesson, footprint
 from trainer.policy.draft import Draft
 from trainer.policy.votes import decide
+from trainer.reports import DAY
 from trainer.weighing import WEIGHT_STEP, whole_steps
 
 MAX_LESSON_BYTES = 45_000_000
 # Shedding sorts every lesson, so it makes room for many at once.
 SHED_TO = 0.9
-HALF_LIFE = 90 * 24 * 3600 * 1000
+HALF_LIFE = 90 * DAY
 
 Shelf = list[tuple[bytes, Lesson]]
 
@@ -58,7 +59,7 @@ def _heirs(gone: Shelf, survivors: Shelf) -> dict[bytes, Lesson]:
     heirs: dict[bytes, Lesson] = {}
     for (_, lesson), (key, heir) in zip(gone, cycle(reversed(survivors))):
         fade = 0.5 ** (max(0, _time(heir) - _time(lesson)) / HALF_LIFE)
-        if weight := whole_steps(fade * lesson.weight + WEIGHT_STEP / 2):
+        if weight := whole_steps(fade * lesson.weight + WEIGHT_STEP / 2):  # to the nearest step
             credit = sum(vote.credit for vote in lesson.votes if vote.label == lesson.label)
             heirs[key] = _raised(heirs.get(key, heir), weight, whole_steps(fade * credit))
     return heirs
@@ -68,9 +69,8 @@ def _raised(lesson: Lesson, weight: float, credit: float) -> Lesson:
     """The lesson, with this much more in the first vote for its label."""
     votes = list(lesson.votes)
     at = next(at for at, vote in enumerate(votes) if vote.label == lesson.label)
-    votes[at] = replace(
-        votes[at], weight=votes[at].weight + weight, credit=votes[at].credit + credit
-    )
+    vote = votes[at]
+    votes[at] = replace(vote, weight=vote.weight + weight, credit=vote.credit + credit)
     return decide(lesson.text, tuple(votes)) or lesson
 
 

@@ -6,12 +6,15 @@ from trainer.reports import Label
 from trainer.verdicts import Thresholds
 from trainer.weighing import Weigher, whole_steps
 
-DEFAULTS = Thresholds()
+THRESHOLDS = Thresholds()  # Learning goes by the defaults, whatever the operator's are.
 # Well past the thresholds, so that a message's variants get its verdict too.
 SURE_SPAM, SURE_HAM = 0.98, 0.15
-LEAST_BOOST = 1 / 4
-OVERSHOOT = 4.0
 MAX_WEIGHT = 64.0
+# Each rise is this share of the weight so far, or the least rise.
+RISE_SHARE, LEAST_RISE = 1 / 4, 1 / 4
+# A spam's own names and links can make the model sure of it. For its variants' sake it gets this
+# many times its rise again, up to a limit.
+OVERSHOOT, MOST_OVERSHOOT = 3, 4.0
 
 
 class Trial:
@@ -20,7 +23,7 @@ class Trial:
     def __init__(self, weigher: Weigher, rows: Rows, row: int, lesson: Lesson | None) -> None:
         self._weigher, self._rows, self._row = weigher, rows, row
         self._score: float | None = None
-        self.buckets = rows.wording(row)
+        self.wording = rows.wording(row)
         self.label: Label = lesson.label if lesson else "ham"
         self.weight = lesson.weight if lesson else 0.0
 
@@ -43,18 +46,18 @@ class Trial:
     def is_disobeyed(self) -> bool:
         """Whether a trained model gives the message another verdict than its label."""
         score = self.score()
-        obeyed = score > DEFAULTS.spam if self.label == "spam" else score < DEFAULTS.ham
+        obeyed = score > THRESHOLDS.spam if self.label == "spam" else score < THRESHOLDS.ham
         return not obeyed and self._weigher.trained
 
     def insist(self, most: float = MAX_WEIGHT) -> float:
         """Raise the weight, up to `most`, until the model is sure. Returns the rise."""
         start = self.weight
         while self.weight < most and not self._is_sure() and self._weigher.trained:
-            step = max(LEAST_BOOST, whole_steps(self.weight / 4))
-            self.set(self.label, min(self.weight + step, most))
-        # A text's own names and links can make it sure, so go further for its variants' sake.
+            rise = max(LEAST_RISE, whole_steps(RISE_SHARE * self.weight))
+            self.set(self.label, min(self.weight + rise, most))
         if self.label == "spam" and self.weight > start:
-            self.set(self.label, min(self.weight + min(3 * (self.weight - start), OVERSHOOT), most))
+            overshoot = min(OVERSHOOT * (self.weight - start), MOST_OVERSHOOT)
+            self.set(self.label, min(self.weight + overshoot, most))
         return self.weight - start
 
     def _is_sure(self) -> bool:

@@ -14,7 +14,7 @@ from tests.trainer.policy.harness import (
 )
 from trainer.features import featurise
 from trainer.lessons import MAX_ENTRY_BYTES, Traffic, encode_entry
-from trainer.policy.counterweight import LIFETIME, SUMMED
+from trainer.policy.counterweight import LIFETIME, SUM_SIZE
 from trainer.reports import Report
 from trainer.training import train
 
@@ -58,9 +58,9 @@ def test_traffic_alone_teaches_nothing(cluster, seeds):
 
 def test_traffic_is_stored_only_as_sums_of_many_distinct_messages():
     cluster = started()
-    assert {entry.messages for entry in sums(cluster).values()} == {SUMMED}
+    assert {entry.messages for entry in sums(cluster).values()} == {SUM_SIZE}
     assert not any(b"station" in encode_entry(entry) for entry in cluster.entries.values())
-    assert not sums(started(GOOD[: SUMMED - 1] * 50))
+    assert not sums(started(GOOD[: SUM_SIZE - 1] * 50))
 
 
 def test_the_operators_ham_serves_without_traffic_and_is_never_mixed_with_it(cluster):

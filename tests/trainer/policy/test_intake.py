@@ -63,6 +63,13 @@ def test_a_reporters_latest_word_counts_in_whatever_order_it_arrives(cluster, ar
     assert getattr(cluster.lesson(TEXT), "label", None) == label
 
 
+def test_the_word_said_longest_ago_is_the_first_to_be_let_go(cluster, monkeypatch):
+    monkeypatch.setattr("trainer.policy.intake.REMEMBERED_WORDS", 2)
+    for time, reporter in enumerate(["ana", "bo", "ana", "chen"], START):
+        cluster.report(TEXT, "retract", reporter, time=time)
+    assert cluster.report(TEXT, "spam", "ana", time=START + 1) == "duplicate"
+
+
 @pytest.mark.parametrize(("spam", "ham", "label"), [(3, 2, "spam"), (2, 3, "ham"), (60, 61, "ham")])
 def test_the_majority_of_distinct_reporters_wins(cluster, spam, ham, label):
     for _ in range(3):

@@ -10,7 +10,7 @@ from trainer.policy.allowance import REPORTER_CAP
 from trainer.policy.credit import credit_rate
 from trainer.policy.draft import Draft
 from trainer.policy.resemblance import Resemblance
-from trainer.policy.trial import DEFAULTS, MAX_WEIGHT, Trial
+from trainer.policy.trial import MAX_WEIGHT, THRESHOLDS, Trial
 from trainer.policy.votes import QUORUM, lead
 from trainer.verdicts import NO_OPINION
 from trainer.weighing import whole_steps
@@ -18,8 +18,10 @@ from trainer.weighing import whole_steps
 USER_SHARE = 0.6  # of the error weight
 # A label that the model finds less likely than PLAUSIBLE is only partly believed.
 PLAUSIBLE, LEAST_CREDENCE = 0.2, 0.15
+# A missed spam may weigh this once a quorum reports its variants, and as much more for each user.
 WEIGHT_PER_BACKER = 8.0
-MOST_VARIANTS = 30
+MOST_VARIANTS = 30  # that are searched for backers
+# With more credit unspent than this, the counterweight is not keeping up.
 MOST_UNSPENT_CREDIT = 10.0
 
 
@@ -30,7 +32,7 @@ class Scale:
         self._draft = draft
         self._resemblance = resemblance
 
-    def weigh_operators(self, vote: Vote, trial: Trial) -> Vote:
+    def weigh_operator_vote(self, vote: Vote, trial: Trial) -> Vote:
         """A seed gets its error weight. A correction gets whatever makes the model sure of it."""
         trial.set(vote.label, 0.0)
         if vote.origin == "seed":
@@ -38,7 +40,9 @@ class Scale:
         score, weight = trial.score(), trial.error_weight()
         return _weighed(vote, score, weight, boost=max(0.0, trial.insist() - weight))
 
-    def weigh_users(self, vote: Vote, others: Sequence[Vote], trial: Trial, least: float) -> Vote:
+    def weigh_user_vote(
+        self, vote: Vote, others: Sequence[Vote], trial: Trial, least: float
+    ) -> Vote:
         """A share of the error that the votes on its side leave, and more if users back it.
 
         `least` is above zero for a vote that stands for several anonymous users.
@@ -46,20 +50,24 @@ class Scale:
         # Voting a lesson down is influence too, even where the model would not miss it.
         opposed = min(trial.weight, USER_SHARE) if trial.label != vote.label else 0.0
         users = [other for other in others if other.origin == "user"]
-        backed = lead(users, vote.label) + 1 >= QUORUM
-        side = sum([v.weight + backed * v.boost for v in users if v.label == vote.label], 0.0)
+        is_backed = lead(users, vote.label) + 1 >= QUORUM
+        allies = [user for user in users if user.label == vote.label]
+        side = sum([ally.weight + (ally.boost if is_backed else 0.0) for ally in allies], 0.0)
         trial.set(vote.label, side)
         score = trial.score()
         wanted = max(self._share(vote, score) * trial.error_weight(), opposed, least)
         weight = whole_steps(min(wanted, self._draft.allowances.left(vote)))
-        if backed:
+        if is_backed:
             trial.set(vote.label, side + weight)
-            return _weighed(vote, score, weight, trial.insist())
+            return _weighed(vote, score, weight, boost=trial.insist())
+
         withheld = whole_steps(weight * self._doubt(vote, score))
-        trial.set(vote.label, side + (weight := weight - withheld))
-        if vote.label == "spam" and score <= DEFAULTS.spam and not least:
+        weight -= withheld
+        trial.set(vote.label, side + weight)
+        if vote.label == "spam" and score <= THRESHOLDS.spam and not least:
             weight = self._weigh_missed_spam(vote, trial, score, weight)
-        return replace(_weighed(vote, score, weight, 0.0), boost=withheld)
+        # What is withheld earns no credit.
+        return replace(_weighed(vote, score, weight, boost=0.0), boost=withheld)
 
     def _share(self, vote: Vote, score: float) -> float:
         """While there is no traffic to weigh against them, reports of caught spam teach less."""
@@ -83,23 +91,26 @@ class Scale:
         """Users who report variants back one another, but nobody backs themselves."""
         side = trial.weight - weight
         # These would otherwise start a race of weights with the operator's correction.
-        if any(self._resemblance.corrected_ham.variants(trial.buckets)):
+        if any(self._resemblance.corrected_ham.variants(trial.wording)):
             return 0.0
-        variants = islice(self._resemblance.reported_spam.variants(trial.buckets), MOST_VARIANTS)
-        backers = {v.reporter for each in variants for v in each.votes if v.label == "spam"}
+        variants = islice(self._resemblance.reported_spam.variants(trial.wording), MOST_VARIANTS)
+        backers = {it.reporter for lesson in variants for it in lesson.votes if it.label == "spam"}
         if vote.reporter is not None and vote.reporter in backers:
             return 0.0
-        beyond = len(backers | {vote.reporter}) - QUORUM + 1
-        if beyond > 0 and score < DEFAULTS.ham:
-            return weight + trial.insist(min(beyond * WEIGHT_PER_BACKER, MAX_WEIGHT))
-        if score >= (DEFAULTS.ham if backers else NO_OPINION):
+        reporters = len(backers | {vote.reporter})
+        if reporters >= QUORUM and score < THRESHOLDS.ham:
+            most = (reporters - QUORUM + 1) * WEIGHT_PER_BACKER
+            return weight + trial.insist(min(most, MAX_WEIGHT))
+        if score >= (THRESHOLDS.ham if backers else NO_OPINION):
             return weight
         # One click may be a mistake, so it cannot block a message that the model would pass.
-        while trial.score() > DEFAULTS.spam:
-            trial.set("spam", side + (weight := whole_steps(0.9 * weight)))
+        while trial.score() > THRESHOLDS.spam:
+            weight = whole_steps(0.9 * weight)
+            trial.set("spam", side + weight)
         return weight
 
 
 def _weighed(vote: Vote, score: float, weight: float, boost: float) -> Vote:
+    """The vote with its weight, and the credit for that at its message's score."""
     rate = credit_rate(score) if vote.label == "spam" else 1.0
     return replace(vote, weight=weight, boost=boost, credit=whole_steps(rate * weight) + boost)
