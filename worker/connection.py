@@ -48,7 +48,7 @@ class Connection:
     def __post_init__(self) -> None:
         self._refuse_unused("sasl_", self.uses_sasl, "SASL_SSL or SASL_PLAINTEXT")
         self._refuse_unused("ssl_", self.uses_tls, "SSL or SASL_SSL")
-        self.client_config()
+        self.client_config()  # So that a mistake shows now, and not at the first connection.
 
     @property
     def uses_sasl(self) -> bool:

@@ -26,7 +26,7 @@ FOLLOWING_SECONDS = 1
 
 @as_user_errors()
 def send_user_report(cluster: Cluster, text: str, label: ReportLabel, reporter: str) -> None:
-    value = msgspec.json.encode(schemas.Report(storable_text(text), label, storable_text(reporter)))
+    value = msgspec.json.encode(schemas.Report(text, label, reporter))
     with Admin(cluster) as admin, Writer(cluster) as writer:
         writer.write(topics.feedback_topic(admin, cluster), Records.of([value]))
         writer.commit()

@@ -1,5 +1,9 @@
-"""What the operator can set. Each field is a flag and a `SPAMWEIR_*` variable."""
+"""What the operator can set.
 
+Each field is a flag and a `SPAMWEIR_*` variable. Each class's docstring is a heading in `--help`.
+"""
+
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,6 +16,7 @@ from worker.fields import setting
 
 KAFKA_NAME = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
 ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?")
+FIELD_NAME = re.compile(r'[^"\\\x00-\x1f]+')  # What msgspec can look for.
 MAX_PORT = 65_535
 
 
@@ -33,7 +38,7 @@ class Cluster:
                 raise UserError("--bootstrap-servers takes host:port, or several with commas.")
         if not KAFKA_NAME.fullmatch(self.group):
             raise UserError(f"--group takes letters, digits, '.', '_' and '-', not {self.group!r}.")
-        check_topics(self.topics)
+        _check_topics(self.topics)
 
     @property
     def servers(self) -> list[str]:
@@ -75,11 +80,10 @@ class Input:
     def __post_init__(self) -> None:
         paths = [*self.text_field, self.id_field]
         for index, path in enumerate(paths):
-            if "" in path.split("."):
+            if not all(map(FIELD_NAME.fullmatch, path.split("."))):
                 raise UserError(f"{path!r} is not a field name or a dotted path like body.text.")
-            if any(
-                f"{other}.".startswith(f"{path}.") for other in paths[:index] + paths[index + 1 :]
-            ):
+            others = paths[:index] + paths[index + 1 :]
+            if any(other == path or other.startswith(f"{path}.") for other in others):
                 raise UserError(f"--text-field and --id-field name {path!r} more than once.")
 
 
@@ -91,7 +95,7 @@ class Cutoffs:
     spam_threshold: float = setting(Thresholds.spam, "A score above this is spam.")
 
     def __post_init__(self) -> None:
-        self.thresholds()
+        self.thresholds()  # Raises if they are out of range.
 
     def thresholds(self) -> Thresholds:
         return Thresholds(self.ham_threshold, self.spam_threshold)
@@ -140,14 +144,16 @@ class Settings:
     log_level: Literal["debug", "info", "warning", "error"] = setting("info", "What to log.")
 
     def __post_init__(self) -> None:
-        check_topics([*self.cluster.topics, *set(filter(None, self.forwarding.topics))])
+        if math.isnan(self.grace_seconds):  # It passes the flag's own bounds.
+            raise UserError("--grace-seconds takes a number.")
+        _check_topics([*self.cluster.topics, *set(filter(None, self.forwarding.topics))])
 
     @property
     def exactly_once(self) -> bool:
         return self.guarantee == "exactly-once"
 
 
-def check_topics(names: list[str]) -> None:
+def _check_topics(names: list[str]) -> None:
     for name in names:
         if not KAFKA_NAME.fullmatch(name):
             raise UserError(

@@ -1,15 +1,17 @@
-import os
 import subprocess
 import sys
 import time
+from email.message import EmailMessage
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.worker.deployment import SPAM, SPAMWEIR
+from tests.worker.deployment import SPAM, eventually
 from trainer.errors import UserError
+from trainer.lessons import MAX_TEXT_CHARACTERS, Lesson
 from worker.cli.times import format_time, parse_time
+from worker.live import read_model
 
 
 @pytest.mark.parametrize(
@@ -19,24 +21,26 @@ from worker.cli.times import format_time, parse_time
         ("run", {"SPAMWEIR_HTTP_PORT": "eighty"}, "--http-port"),
         ("run --bootstrap-servers kafka:port", {}, "host:port"),
         ("run --input-topic a/b", {}, "topic name"),
-        ("run --output-topic messages", {}, "two jobs"),
-        ("run --ham-topic messages --drop-spam", {}, "two jobs"),
+        ("run --input-topic one --output-topic one", {}, "two jobs"),
+        ("run --input-topic one --ham-topic one --drop-spam", {}, "two jobs"),
         ("run --ham-topic clean", {}, "--drop-spam"),
         ("run --spam-topic junk", {}, "--ham-topic"),
         ("run --spam-threshold 0.2", {}, "threshold"),
         ("run --text-field body --text-field body.text", {}, "more than once"),
+        ("run --http-port 0", {"SPAMWEIR_TEXT_FIELD": '"body"'}, "not a field name"),
+        ("run --http-port 0 --grace-seconds nan", {}, "--grace-seconds"),
         ("run --http-host 127.0.0.1 --no-such-flag", {}, "--no-such-flag"),
         ("run --http-host ä..b", {}, "--http-host"),
         ("forget", {}, "--reporter"),
         ("forget --reporter= --since 1h", {}, "--reporter is empty"),
         ("report spam hello --reporter=", {}, "--reporter is empty"),
+        ("report spam caf\udce9", {}, "not UTF-8"),
         ("forget --since yesterday", {}, "neither"),
     ],
 )
-def test_a_wrong_setting_gives_one_line(arguments, variables, cause):
-    done = subprocess.run(
-        [*SPAMWEIR, *arguments.split()], env=os.environ | variables, capture_output=True, text=True
-    )
+def test_a_wrong_setting_gives_one_line(deployment, arguments, variables, cause):
+    deployment.env |= variables
+    done = deployment.command(*arguments.split(), check=False)
     (line,) = done.stderr.splitlines()
     assert done.returncode != 0
     assert cause in line
@@ -95,3 +99,20 @@ def test_restore_says_when_forgotten_reports_are_left_out(deployment, tmp_path):
 
     deployment.command("forget", "--since", "1h")
     assert "Left out 72 of its 72 reports" in deployment.command("model", "restore", backup).stdout
+
+
+def test_a_reported_mail_is_read_past_a_long_attachment(deployment):
+    def mail(text):
+        message = EmailMessage()
+        message.add_attachment(bytes(MAX_TEXT_CHARACTERS), "image", "png")
+        message.add_attachment(text, disposition="inline")
+        return message.as_string()
+
+    worker = deployment.start("--format", "email")
+    deployment.command("report", "spam", mail(SPAM[0]))
+    deployment.command("report", "spam", mail(SPAM[1]), "--reporter", "u1")
+
+    eventually(lambda: worker.metric("spamweir_reports_total") == 2)
+    deployment.settle(deployment.cluster.model_topic)
+    entries = read_model(deployment.cluster).entries.values()
+    assert {entry.text for entry in entries if isinstance(entry, Lesson)} == {SPAM[0], SPAM[1]}

@@ -27,12 +27,13 @@ def report(
     """Report one message: as the operator, whose word is final, or as a user."""
     if not text.strip():
         raise UserError("The message to report is empty.")
-    _refuse_empty(reporter)
-    from trainer.lessons import storable_text
+    _require_utf8("The message to report", text)
+    _check_reporter(reporter)
     from worker import sending
 
+    # The text goes whole: if it is raw mail, the learner must parse it before it cuts it.
     if reporter is None:
-        sending.send_commands(cluster, [Teach([(storable_text(text), label)], seed=False)])
+        sending.send_commands(cluster, [Teach([(text, label)], seed=False)])
     else:
         sending.send_user_report(cluster, text, label, reporter)
     print(f"Sent as {'the operator' if reporter is None else 'a user'}: {label}.")
@@ -51,21 +52,28 @@ def forget(
     ] = None,
 ) -> None:
     """Undo what one user's reports taught, or what all reports since a time taught."""
-    _refuse_empty(reporter)
+    _check_reporter(reporter)
     if reporter is None and since is None:
         raise UserError("Give --reporter, --since or both.")
     start = None if since is None else parse_time(since)
-    from trainer.lessons import storable_text
     from worker import live, sending
 
     before = live.standing_reports(live.read_model(cluster).entries)
-    command = Forget(storable_text(reporter) if reporter else None, start)
-    sending.await_learner(cluster, sending.send_commands(cluster, [command]))
+    sending.await_learner(cluster, sending.send_commands(cluster, [Forget(reporter, start)]))
     after = live.standing_reports(live.read_model(cluster).entries)
     print(f"Forgot {len(before - after):,} reports.")
 
 
-def _refuse_empty(reporter: str | None) -> None:
+def _check_reporter(reporter: str | None) -> None:
     """An unset shell variable must not widen a command from one user to all of them."""
     if reporter == "":
         raise UserError("--reporter is empty.")
+    _require_utf8("--reporter", reporter or "")
+
+
+def _require_utf8(name: str, argument: str) -> None:
+    """Python passes on the bytes of any other encoding as lone surrogates."""
+    try:
+        argument.encode()
+    except UnicodeEncodeError:
+        raise UserError(f"{name} is not UTF-8: convert it first, as iconv does.") from None
