@@ -20,7 +20,7 @@ LABEL_NAMES = {
 # In order of preference.
 ID_NAMES = ("id", "messageid", "commentid", "编号")
 
-_CLEAR_LEAD = 2
+_CLEAR_LEAD = 2  # the text has this many times the prose of any other column
 _MOST_CLASSES = 10
 _MOST_NAMES_SHOWN = 12
 
@@ -73,6 +73,7 @@ class Sample:
         named = self._named(LABEL_NAMES)
         valued = [i for i in range(len(self.names)) if self.holds_labels(i, reading)]
         spelled_out = [i for i in valued if any(plain(v) in CLASS_NAMES for v in self.values[i])]
+        # A name and values that agree come first, then words such as "spam", then either alone.
         best = [i for i in named if i in valued] or spelled_out or named or valued
         label = self._only([i for i in best if i in spelled_out] or best, "label")
         name = plain(self.names[label]).removeprefix("is")

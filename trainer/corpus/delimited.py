@@ -9,10 +9,9 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from trainer.corpus.columns import TEXT_NAMES
-from trainer.corpus.folders import label_of_file
-from trainer.corpus.grid import Layout, Row
-from trainer.corpus.labels import CLASS_NAMES, plain
-from trainer.corpus.table import SAMPLE_ROWS, Reading, Table, TextFile
+from trainer.corpus.grid import Layout
+from trainer.corpus.labels import CLASS_NAMES, label_of_file, plain
+from trainer.corpus.table import SAMPLE_ROWS, Reading, Row, Table, TextFile
 from trainer.errors import UserError
 
 if TYPE_CHECKING:
@@ -21,15 +20,15 @@ if TYPE_CHECKING:
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 MAX_CELL_CHARACTERS = 50_000_000
 
-_TABLE_SUFFIXES = (".csv", ".tsv")
-_MOST_ROWS = 0.8
+_SUFFIXES = (".csv", ".tsv")
+_REGULAR = 0.8  # the share of rows that have one width in a table
 
 
 @dataclass(frozen=True)
 class _Dialect:
     separator: str
     quotes: bool = True
-    padded: bool = False
+    padded: bool = False  # a space follows each separator
 
     def rows(self, file: TextFile, strict: bool = True) -> "Reader":
         return csv.reader(
@@ -55,8 +54,8 @@ class _Attempt:
     @classmethod
     def make(cls, file: TextFile, dialect: _Dialect, reading: Reading) -> "_Attempt":
         head = dialect.head(file)
-        seconds = [row[1] for row in head if len(row) > 1]
-        if 2 * sum(cell.startswith(" ") for cell in seconds) > len(seconds):
+        second_cells = [row[1] for row in head if len(row) > 1]
+        if 2 * sum(cell.startswith(" ") for cell in second_cells) > len(second_cells):
             dialect = replace(dialect, padded=True)
             head = dialect.head(file)
         layout = Layout.find(file.name, head, reading)
@@ -74,7 +73,7 @@ class _Attempt:
         rows, layout = self.widths.total(), self.layout
         if self.dialect.padded and not any(layout.sample.names) and self._opens_with_answers:
             return True
-        if self.regularity >= _MOST_ROWS and rows > 1:
+        if self.regularity >= _REGULAR and rows > 1:
             return not (layout.recognised or self.dialect.separator == "\t")
         if not (layout.recognised and rows) or self.dialect.padded or layout.title_rows:
             return True
@@ -90,14 +89,15 @@ class _Attempt:
 
 
 def read_delimited(file: TextFile, reading: Reading) -> Table:
+    """By the separator that fits best, or line by line if none shows the file to be a table."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     attempts = {each: _Attempt.make(file, _Dialect(each), reading) for each in SEPARATORS}
     best = max(attempts.values(), key=lambda each: (each.layout.recognised, each.regularity))
     suffix = PurePath(file.name).suffix.lower()
-    is_table = suffix in _TABLE_SUFFIXES or reading.text_column or reading.label_column
+    is_table = suffix in _SUFFIXES or reading.text_column or reading.label_column
     if best.could_be_prose and not (is_table or (reading.labelled and best.layout.recognised)):
         return read_lines(file, reading)
-    if best.layout.width == 1 or not (best.layout.recognised or best.regularity >= _MOST_ROWS):
+    if best.layout.width == 1 or not (best.layout.recognised or best.regularity >= _REGULAR):
         best = attempts["\t" if suffix == ".tsv" else ","]
     if best.dialect.separator == "\t" and not _is_quoted(file, best.dialect, best.layout.start):
         best = _Attempt.make(file, _Dialect("\t", quotes=False), reading)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
+from pathlib import PurePath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,8 @@ ANSWERS = {
 }
 _KNOWN = CLASS_NAMES | ANSWERS
 _PUNCTUATION = re.compile(r"""[\s_.'"\ufeff-]+""")
+# Around the label in a name such as `easy_ham_2`.
+_DECORATION = re.compile(r"^(?:easy|hard)|(?<=\D)\d+$")
 _LONGEST_WORD = 64
 _MOST_LABELS_SHOWN = 6
 
@@ -39,6 +42,27 @@ def plain(word: str) -> str:
 def is_label(cell: str, reading: Reading) -> bool:
     word = plain(cell)
     return word in _KNOWN or word in map(plain, reading.spam_labels)
+
+
+def label_in_name(name: str, reading: Reading) -> str:
+    """The label that a file's or folder's name stands for, if any."""
+    if plain(name) in map(plain, reading.spam_labels):
+        return name
+    word = _DECORATION.sub("", plain(name))
+    return word if word in CLASS_NAMES else ""
+
+
+def label_of_file(name: str, reading: Reading) -> str:
+    """The label that a file's own name, or else its folder's, gives to all that is in it."""
+    path = PurePath(name)
+    if label := label_in_name(path.stem, reading) or label_in_name(path.parent.name, reading):
+        return label
+    if reading.spam_labels and path.suffix.lower() == ".mbox":
+        return "ham"
+    raise UserError(
+        f"{name} has no labels. Give a table with a text and a label column, or put spam and ham "
+        "in files or folders with those names."
+    )
 
 
 def label_codes(table: Table, reading: Reading) -> NDArray[np.int8]:

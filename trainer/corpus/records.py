@@ -1,8 +1,8 @@
 """JSON Lines, or one JSON document: an object, or an array of objects."""
 
 import json
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
 
@@ -27,12 +27,7 @@ def read_records(file: TextFile, is_document: bool, reading: Reading) -> Table:
             f"{file.name} is one JSON object that holds a table. Save the rows as an array of "
             'objects or as JSON Lines, as orient="records" does in pandas.'
         )
-    fields = [dict(_flatten(record)) for record in head]
-    paths = list(dict.fromkeys(path for record in fields for path in record))
-    parents = {path[:-1] for path in paths}
-    paths = [path for path in paths if path not in parents]
-    values = [[cell_text(record[path]) for record in fields if path in record] for path in paths]
-    sample = Sample(file.name, [".".join(path) for path in paths], values)
+    paths, sample = _sample(file.name, head)
     columns = sample.choose(reading)
     reading.note(f"{file.name}: {file.encoding}, JSON; {sample.describe(columns)}")
 
@@ -40,10 +35,7 @@ def read_records(file: TextFile, is_document: bool, reading: Reading) -> Table:
     tops = list(dict.fromkeys(path[0] for path in wanted))
     found = None if is_document else _decode_at_once(file, tops)
     if found is None:
-        everything = [
-            [record.get(top) for top in tops] for part in (head, records) for record in part
-        ]
-        found = dict(zip(tops, map(list, zip(*everything, strict=True)), strict=True))
+        found = _values_of(chain(head, records), tops)
 
     def column(index: int) -> list[Any]:
         top, *inner = paths[index]
@@ -65,6 +57,16 @@ def read_records(file: TextFile, is_document: bool, reading: Reading) -> Table:
     return Table(file.name, strings(columns.text), labels, ids, _place)
 
 
+def _sample(source: str, head: list[_Record]) -> tuple[list[_Path], Sample]:
+    """Each innermost field is a column."""
+    fields = [dict(_flatten(record)) for record in head]
+    paths = list(dict.fromkeys(path for record in fields for path in record))
+    parents = {path[:-1] for path in paths}
+    paths = [path for path in paths if path not in parents]
+    values = [[cell_text(record[path]) for record in fields if path in record] for path in paths]
+    return paths, Sample(source, [".".join(path) for path in paths], values)
+
+
 def _place(index: int) -> str:
     return f"record {index + 1:,}"
 
@@ -80,6 +82,14 @@ def _holds_table(record: _Record) -> bool:
     return not has_text and any(
         isinstance(value, list) and value and isinstance(value[0], dict) for value in values
     )
+
+
+def _values_of(records: Iterable[_Record], keys: list[str]) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {key: [] for key in keys}
+    for record in records:
+        for key in keys:
+            found[key].append(record.get(key))
+    return found
 
 
 def _decode_at_once(file: TextFile, keys: list[str]) -> dict[str, list[Any]] | None:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from trainer.corpus.delimited import read_delimited, read_lines
-from trainer.corpus.folders import is_mail, read_folder, read_mailbox
+from trainer.corpus.folders import read_folder
+from trainer.corpus.mailboxes import is_mail, read_mailbox
 from trainer.corpus.records import read_records
 from trainer.corpus.table import Reading, Table, TextFile
 from trainer.corpus.workbook import read_workbook

@@ -14,6 +14,8 @@ SAMPLE_ROWS = 500
 LEAST_CONFIDENCE = 0.02
 _LONGEST_QUOTE = 40
 
+Row = list[str]
+
 
 @dataclass(frozen=True)
 class Reading:

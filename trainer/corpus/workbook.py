@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from trainer.corpus.columns import MissingColumnError
-from trainer.corpus.grid import Layout, Row
-from trainer.corpus.table import SAMPLE_ROWS, Reading, Table, cell_text, quoted
+from trainer.corpus.grid import Layout
+from trainer.corpus.table import SAMPLE_ROWS, Reading, Row, Table, cell_text, quoted
 from trainer.errors import UserError
 
 MAX_SHEET_CELLS = 20_000_000
