@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trainer.evidence import ENOUGH_WEIGHT
 from trainer.features import featurise
-from trainer.lessons import Entry, Lesson, Vote, lesson_footprint, lesson_key, storable_text
+from trainer.lessons import Lesson, Vote, lesson_footprint, lesson_key, storable_text
 from trainer.policy.shedding import MAX_LESSON_BYTES, SHED_TO
 from trainer.reports import MAX_LESSONS, Label
+from trainer.scoring import Floats, Scorer
 from trainer.weighing import WEIGHT_STEP, Weigher
 
 CHUNK = 2000
@@ -26,9 +28,17 @@ RowNumbers = NDArray[np.int64]
 class Training:
     """Every row is an entry, or is counted in `skipped` or `dropped`."""
 
-    entries: dict[bytes, Entry]
+    entries: dict[bytes, Lesson]
     skipped: int  # blank texts, and texts that a later row repeats
     dropped: int  # over the model's cap; mostly rows that taught little
+
+    @property
+    def has_opinion(self) -> bool:
+        """Whether the rows teach enough of both labels for any verdict but `unsure`."""
+        weights: dict[Label, float] = {"spam": 0.0, "ham": 0.0}
+        for lesson in self.entries.values():
+            weights[lesson.label] += lesson.weight
+        return min(weights.values()) >= ENOUGH_WEIGHT
 
 
 def training_order(texts: Sequence[str]) -> list[int]:
@@ -54,25 +64,42 @@ def train(
     """
     labels = np.asarray(is_spam, bool)
     order = np.array(training_order(texts), np.int64)
-    skipped = len(texts) - len(order)
     most = int(SHED_TO * max_lessons)
     chosen = _fitting(texts, order, most)
     if len(chosen) == len(order):
-        progress(skipped)
+        progress(len(texts) - len(chosen))
         lessons = _lessons(Weigher(), texts, labels, chosen, progress)
     else:
-        _lessons(pilot := Weigher(), texts, labels, chosen)
-        pool = np.sort(np.concatenate([order[labels[order] == it][: POOL * most] for it in (0, 1)]))
-        progress(len(texts) - len(pool))
-        scores = _scores(pilot, [texts[row] for row in pool.tolist()], progress)
-        errors = np.abs(labels[pool] - scores)
-        # Keeping just the hardest rows would keep just the oddities and the wrong labels.
-        chance = np.random.RandomState(0)
-        ranks = np.argsort(chance.exponential(size=len(pool)) / np.sqrt(errors + WEIGHT_STEP))
-        chosen = chance.permutation(_fitting(texts, pool[ranks], most))
+        pilot = Weigher()
+        _lessons(pilot, texts, labels, chosen)
+        chosen = _sample(pilot.scorer(), texts, labels, order, most, progress)
         lessons = _lessons(Weigher(), texts, labels, chosen)
-    entries: dict[bytes, Entry] = {lesson_key(lesson.text): lesson for lesson in lessons}
-    return Training(entries, skipped, dropped=len(texts) - skipped - len(entries))
+    entries = {lesson_key(lesson.text): lesson for lesson in lessons}
+    dropped = len(order) - len(chosen)
+    return Training(entries, skipped=len(texts) - dropped - len(entries), dropped=dropped)
+
+
+def _sample(
+    pilot: Scorer,
+    texts: Sequence[str],
+    is_spam: NDArray[np.bool_],
+    rows: RowNumbers,
+    most: int,
+    progress: Progress,
+) -> RowNumbers:
+    """As many of the rows as fit, drawn so as to favour those that the pilot gets wrong.
+
+    Keeping just the hardest rows would keep just the oddities and the wrong labels.
+    """
+    by_label = [rows[is_spam[rows] == label][: POOL * most] for label in (False, True)]
+    pool = np.sort(np.concatenate(by_label))
+    progress(len(texts) - len(pool))
+    scores = _scores(pilot, [texts[row] for row in pool.tolist()], progress)
+    appeal = np.sqrt(np.abs(is_spam[pool] - scores) + WEIGHT_STEP)
+    # Sorting by exponential waiting times is a weighted draw without replacement.
+    chance = np.random.RandomState(0)
+    drawn = pool[np.argsort(chance.exponential(size=len(pool)) / appeal)]
+    return chance.permutation(_fitting(texts, drawn, most))
 
 
 def _fitting(texts: Sequence[str], rows: RowNumbers, most: int) -> RowNumbers:
@@ -88,6 +115,7 @@ def _lessons(
     rows: RowNumbers,
     progress: Progress = lambda rows: None,
 ) -> list[Lesson]:
+    """Teach the weigher these rows in turn, and return the lessons that they make."""
     lessons = []
     for start in range(0, len(rows), CHUNK):
         chunk = rows[start : start + CHUNK]
@@ -103,11 +131,11 @@ def _seed(text: str, is_spam: bool, weight: float) -> Lesson:
     return Lesson(text, label, weight, (Vote(None, label, 0, "seed", weight),))
 
 
-def _scores(weigher: Weigher, texts: Sequence[str], progress: Progress) -> NDArray[np.float64]:
+def _scores(scorer: Scorer, texts: Sequence[str], progress: Progress) -> Floats:
     chunks = (texts[start : start + CHUNK] for start in range(0, len(texts), CHUNK))
     scores = []
     with ThreadPoolExecutor(THREADS) as threads:
-        for part in threads.map(weigher.scorer().score, chunks):
+        for part in threads.map(scorer.score, chunks):
             scores.append(part)
             progress(len(part))
     return np.concatenate(scores)

@@ -5,6 +5,7 @@ import pytest
 
 from tests.trainer.policy.harness import HAM_PARTS, SPAM_PARTS, START, Cluster, written
 from trainer.ledger import Ledger
+from trainer.lessons import MAX_TEXT_CHARACTERS
 from trainer.reports import Report
 from trainer.training import train, training_order
 
@@ -37,6 +38,19 @@ def test_every_row_is_accounted_for():
 def test_the_last_label_of_a_repeated_text_wins():
     [lesson] = train(["hi\ud800", "hi\ud800"], [False, True]).entries.values()
     assert lesson.label == "spam"
+
+
+def test_texts_that_differ_only_past_a_lessons_length_are_repeats_and_not_over_the_cap():
+    start = "a" * MAX_TEXT_CHARACTERS
+    training = train([f"{start} one", f"{start} two"], [True, True])
+    assert (len(training.entries), training.skipped, training.dropped) == (1, 1, 0)
+
+
+@pytest.mark.parametrize(("rows", "has_opinion"), [(303, False), (450, True)])
+def test_it_tells_whether_the_model_has_an_opinion(rows, has_opinion):
+    training = train(TEXTS[:rows], IS_SPAM[:rows])
+    assert training.has_opinion == has_opinion
+    assert Ledger(training.entries.items()).model.scorer().trained == has_opinion
 
 
 def test_no_rows_give_no_entries():

@@ -1,6 +1,5 @@
 """`spamweir train`."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,7 +22,6 @@ from worker.settings import Cluster
 
 if TYPE_CHECKING:
     from trainer.corpus import Corpus
-    from trainer.lessons import Entry
 
 
 @with_settings
@@ -75,21 +73,10 @@ def _write_model(corpus: "Corpus", out: Path) -> None:
     _note_skipped(trained.skipped)
     if trained.dropped:
         note(f"Rows over the model's cap, left out as those that teach least: {trained.dropped:,}")
-    if not _has_opinion(trained.entries.values()):
+    if not trained.has_opinion:
         note("These rows teach too little of spam or of ham, so every verdict will be unsure.")
     save_model(out, trained.entries)
     typer.echo(f"Wrote {len(trained.entries):,} lessons to {printable(str(out))}")
-
-
-def _has_opinion(entries: "Collection[Entry]") -> bool:
-    from trainer.evidence import ENOUGH_WEIGHT
-    from trainer.lessons import Lesson
-
-    lessons = [entry for entry in entries if isinstance(entry, Lesson)]
-    return all(
-        sum(lesson.weight for lesson in lessons if lesson.label == label) >= ENOUGH_WEIGHT
-        for label in ("spam", "ham")
-    )
 
 
 def _note_skipped(count: int) -> None:
