@@ -68,6 +68,9 @@ def test_subjects(field, expected):
 def test_charsets(declared, real, text):
     header = f"Content-Type: text/plain;\n charset={declared}\n\n"
     assert mail_text(header.encode() + text.encode(real)) == text
+    assert mail_text(header + text) == text
+    encoded = base64.b64encode(text.encode(real)).decode()
+    assert mail_text(f"Content-Transfer-Encoding: base64\n{header}{encoded}…") == text
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,13 @@ MAX_MAIL_BYTES = 50_000_000
 MAX_TEXT_BYTES = 2_000_000
 
 
-def mail_text(raw: bytes) -> str:
+def mail_text(mail: bytes | str) -> str:
     """The subject, each text part, and the names of attachments, joined by line breaks.
 
-    Whatever lies past a limit is left unread, and the rest is returned.
+    Whatever lies past a limit is left unread, and the rest is returned. A mail that comes as a
+    string has been decoded already, apart from what is in a transfer encoding.
     """
-    raw = _readable(raw)
+    raw = _readable(mail.encode(errors="replace") if isinstance(mail, str) else mail)
     pieces = []
     allowance = MAX_TEXT_BYTES
     for part in mail_parts(raw):
@@ -28,10 +29,11 @@ def mail_text(raw: bytes) -> str:
         pieces += [decode_words(part.subject), content.file_name]
         if part.is_text:
             # No part may use up the allowance, or padding would hide the parts after it.
-            end = min(part.end, part.start + allowance // 2)
-            body = decode_transfer(raw[part.start : end], content.transfer_encoding)
+            written = raw[part.start : min(part.end, part.start + allowance // 2)]
+            body = decode_transfer(written, content.transfer_encoding)
             allowance -= len(body)
-            text = decode_text(body, content.codec)
+            was_decoded = isinstance(mail, str) and body == written and not body.isascii()
+            text = decode_text(body, "utf-8" if was_decoded else content.codec)
             pieces.append(html_text(text) if content.media_type == "text/html" else text)
     text = "\n".join(filter(None, map(str.strip, pieces)))
     # Looking for one character is far quicker than looking for two.
