@@ -33,7 +33,8 @@ class AllToOne(RangePartitionAssignor):
         self._is_learner = False
 
     def metadata(self, topics: set[str]) -> Any:
-        return ConsumerProtocolSubscription(self.version, list(topics), bytes([self._is_learner]))
+        user_data = bytes([self._is_learner])  # So the learner sorts last in `assign`.
+        return ConsumerProtocolSubscription(self.version, list(topics), user_data)
 
     def assign(self, cluster: Any, members: list[Any]) -> dict[str, Any]:
         chosen = max(members, key=lambda member: (member.metadata.user_data, member.member_id))
@@ -61,14 +62,15 @@ def take_over(
 ) -> Mandate:
     """Write a barrier with a higher epoch, and read up to it. Raises if another came first."""
     topic = topics.model_topic(admin, cluster)
-    with follower.reading(topic, *admin.ends(topic).values()) as log:
-        epoch = log.epoch + 1
+    (end,) = admin.ends(topic).values()
+    with follower.holding(topic, end) as model_log:
+        epoch = model_log.epoch + 1
     # Confirmed after the epoch is chosen: a replica that freezes now can at most tie with its
     # successor, and of two barriers with one epoch only the first counts.
     reader.confirm_membership(*topics.control_topic(admin, cluster).partitions)
     writer.write(topic, marker_record(BARRIER, epoch))
     after_barrier = writer.commit()[topic.name]
-    with follower.reading(topic, after_barrier) as log:
-        if (log.epoch, log.epoch_start) != (epoch, after_barrier - 1):
+    with follower.holding(topic, after_barrier) as model_log:
+        if (model_log.epoch, model_log.epoch_start) != (epoch, after_barrier - 1):
             raise DeposedError("another replica became the learner first")
-        return Mandate(epoch, topic, log.latest(), bool(log.pending))
+        return Mandate(epoch, topic, model_log.latest(), bool(model_log.pending))

@@ -23,7 +23,8 @@ from worker.settings import Cluster
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 2
-SHORTEST_MEMORY_SECONDS = 3 * CHECK_SECONDS
+LEAST_TOMBSTONE_SECONDS = 3 * CHECK_SECONDS
+"""A topic that keeps them for less would make a replica that keeps up load again and again."""
 REST_FOR_EACH_SECOND_OF_WORK = 10
 LONGEST_REST_SECONDS = 0.5
 """`partial_fit` costs the same for one lesson as for hundreds, so let them gather."""
@@ -43,10 +44,10 @@ class Snapshot:
 
 @dataclass
 class Reading:
-    """One pass over one incarnation of the model topic."""
+    """One pass over the model topic. It outlasts a reconnection, but not the topic's deletion."""
 
     topic: Topic
-    log: ModelLog = field(default_factory=ModelLog)
+    model_log: ModelLog = field(default_factory=ModelLog)
     offset: int = 0
     end: int = 0
     checked_at: float = 0.0
@@ -60,7 +61,7 @@ class Reading:
     @property
     def may_have_missed_tombstones(self) -> bool:
         kept = int(self.topic.config["delete.retention.ms"]) / 1000
-        return time.time() - self.complete_at > max(kept, SHORTEST_MEMORY_SECONDS)
+        return time.time() - self.complete_at > max(kept, LEAST_TOMBSTONE_SECONDS)
 
 
 class Follower:
@@ -81,8 +82,8 @@ class Follower:
         return True
 
     @contextmanager
-    def reading(self, topic: Topic, up_to: int = 0) -> Iterator[ModelLog]:
-        """What has been read, held still for another thread. Blocks until it reaches an offset."""
+    def holding(self, topic: Topic, up_to: int = 0) -> Iterator[ModelLog]:
+        """What has been read, held still for another thread. Blocks until it reaches `up_to`."""
         with self._progress:
             if not self._progress.wait_for(
                 lambda: not self._is_heading_for(up_to), CATCH_UP_SECONDS
@@ -91,7 +92,7 @@ class Follower:
             reading = self._reading
             if reading is None or reading.topic.id != topic.id or reading.offset < up_to:
                 raise StaleReadingError(LOADING)
-            yield reading.log
+            yield reading.model_log
 
     def run(self, pulse: Pulse) -> None:
         """Returns early, to be run again, when what was read cannot be built on."""
@@ -110,21 +111,26 @@ class Follower:
                 self._progress.notify_all()
 
     def _is_heading_for(self, offset: int) -> bool:
+        """Whether to wait for this offset: it is still ahead, and the loop is reading."""
         reading = self._reading
         return self._is_connected and reading is not None and reading.offset < offset
 
     def _follow(self, reading: Reading, admin: Admin, cursor: Cursor, pulse: Pulse) -> None:
         cursor.seek({0: reading.offset})
-        self._check(reading, admin)
+        self._check_topic(reading, admin)
         while pulse.beat(None if self.snapshot else LOADING):
             if reading.offset >= reading.end:
                 reading.complete_at = reading.checked_at
-            pulse.rest(self._apply(reading))
+            if self._is_snapshot_due(reading):
+                began = time.monotonic()
+                self._take_snapshot(reading)
+                work = time.monotonic() - began
+                pulse.rest(min(work * REST_FOR_EACH_SECOND_OF_WORK, LONGEST_REST_SECONDS))
             self._read(reading, cursor)
             if time.time() - reading.checked_at > CHECK_SECONDS:
-                self._check(reading, admin)
+                self._check_topic(reading, admin)
 
-    def _check(self, reading: Reading, admin: Admin) -> None:
+    def _check_topic(self, reading: Reading, admin: Admin) -> None:
         """A poll cannot tell a quiet topic from a deleted one, or from a broker that is down."""
         began = time.time()
         topic = topics.model_topic(admin, self._cluster)
@@ -141,23 +147,24 @@ class Follower:
             if records.offsets[0] < reading.offset:
                 raise StaleReadingError(f"topic {records.topic} was deleted or cut short")
             with self._progress:
-                changes = reading.log.read(records)
+                changes = reading.model_log.read(records)
                 reading.offset = cursor.positions[0]
-            if reading.ledger:
+            if reading.ledger is not None:
                 reading.unapplied += changes
         with self._progress:
             reading.offset = cursor.positions[0]
             self._progress.notify_all()
 
-    def _apply(self, reading: Reading) -> float:
-        """Bring the snapshot up to the last checkpoint. Returns how long to rest."""
-        began, previous, position = time.monotonic(), self.snapshot, reading.log.position
+    def _is_snapshot_due(self, reading: Reading) -> bool:
         if reading.ledger is None:
-            if reading.offset < reading.end:
-                return 0
-            reading.ledger, reading.unapplied = Ledger(), list(reading.log.entries.items())
-        elif previous and previous.position == position:
-            return 0
+            return reading.offset >= reading.end
+        return self.snapshot is None or self.snapshot.position != reading.model_log.position
+
+    def _take_snapshot(self, reading: Reading) -> None:
+        """Bring the model up to the last checkpoint."""
+        previous, position = self.snapshot, reading.model_log.position
+        if reading.ledger is None:
+            reading.ledger, reading.unapplied = Ledger(), list(reading.model_log.entries.items())
         ledger = reading.ledger
         changed = ledger.apply(reading.unapplied)
         reading.unapplied = []
@@ -166,7 +173,6 @@ class Follower:
         self._metrics.set_model(position, ledger.lessons, trained=scorer.trained)
         if previous is None or previous.scorer.trained != scorer.trained:
             _announce(ledger, trained=scorer.trained)
-        return min((time.monotonic() - began) * REST_FOR_EACH_SECOND_OF_WORK, LONGEST_REST_SECONDS)
 
 
 def _announce(ledger: Ledger, *, trained: bool) -> None:

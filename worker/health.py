@@ -8,6 +8,8 @@ from collections.abc import Iterable
 log = logging.getLogger(__name__)
 
 STALLED_SECONDS = 60
+STARTING = "starting"
+"""The one obstacle that excuses a silence: compiling the kernels may take minutes."""
 
 
 class Pulse:
@@ -17,11 +19,12 @@ class Pulse:
         self.name = name
         self._stopping = stopping
         self.last_beat = time.time()
-        self.obstacle: str | None = "starting"
+        self.obstacle: str | None = STARTING
         """Why the loop cannot do its work just now."""
         self._warned_of: str | None = None
 
     def beat(self, obstacle: str | None = None) -> bool:
+        """With no obstacle, the loop is ready."""
         if obstacle is None and self._warned_of:
             log.info("The %s loop is working again", self.name)
             self._warned_of = None
@@ -37,6 +40,7 @@ class Pulse:
         return self.rest(seconds)
 
     def rest(self, seconds: float) -> bool:
+        """A sign of life that leaves the obstacle as it is. Sleeps until time is up, or a stop."""
         self.last_beat = time.time()
         return not (self._stopping.wait(seconds) if seconds else self._stopping.is_set())
 
@@ -52,7 +56,7 @@ class Health:
             f"{name}: no progress for {silence:.0f} seconds"
             for name, pulse in self.pulses.items()
             if (silence := time.time() - pulse.last_beat) > STALLED_SECONDS
-            and pulse.obstacle != "starting"
+            and pulse.obstacle != STARTING
         ]
 
     def obstacles(self) -> list[str]:

@@ -31,7 +31,7 @@ from worker.settings import Settings
 
 log = logging.getLogger(__name__)
 
-HEARTBEAT_SECONDS = 600
+IDLE_CHECKPOINT_SECONDS = 600
 """A broker closes a segment only when it is written to, and compacts only closed ones."""
 CHANGES_IN_A_WRITE = 10_000
 
@@ -56,7 +56,7 @@ class Learner:
         self._receipts: Counter[tuple[str, Receipt]] = Counter()
         self._refused: list[Reason] = []
         self._written_up_to = 0
-        self._next_heartbeat = 0.0
+        self._checkpoint_due_at = 0.0
         # Inherited changes may be half of a restore, which must be replayed before they count.
         self._is_replaying = mandate.inherits_changes
 
@@ -86,7 +86,7 @@ class Learner:
         # Without transactions, a checkpoint could get through after changes that did not.
         ends = self._writer.flush()
         self._is_replaying &= not reader.has_read(self._settings.cluster.control_topic)
-        if not self._is_replaying and (changes or time.monotonic() >= self._next_heartbeat):
+        if not self._is_replaying and (changes or time.monotonic() >= self._checkpoint_due_at):
             self._write_checkpoint()
         ends |= self._writer.commit(reader)
         self._written_up_to = ends.get(self._topic.name, self._written_up_to)
@@ -99,20 +99,21 @@ class Learner:
     def _write_checkpoint(self) -> None:
         self._writer.write(self._topic, marker_record(CHECKPOINT, self._epoch))
         segment_seconds = int(self._topic.config["segment.ms"]) / 1000
-        self._next_heartbeat = time.monotonic() + min(HEARTBEAT_SECONDS, segment_seconds)
+        self._checkpoint_due_at = time.monotonic() + min(IDLE_CHECKPOINT_SECONDS, segment_seconds)
 
     def _repairs(self) -> list[Change]:
         """Undo a deposed learner's late writes. Raises if this is the deposed one."""
-        with self._follower.reading(self._topic) as model_log:
+        with self._follower.holding(self._topic) as model_log:
             if model_log.epoch != self._epoch:
                 raise DeposedError("this replica is no longer the learner")
             if not model_log.overwritten:
                 return []
-        self._next_heartbeat = 0.0
-        with self._follower.reading(self._topic, self._written_up_to) as model_log:
+        self._checkpoint_due_at = 0.0  # The late write may have been a checkpoint.
+        with self._follower.holding(self._topic, self._written_up_to) as model_log:
             return model_log.repairs()
 
     def _learn(self, reports: list[Report]) -> None:
+        """A report of mail holds it raw. The rows of a training file are already its text."""
         if self._settings.input.format == "email":
             reports = [
                 each if each.seed else replace(each, text=mail_text(each.text.encode()))
@@ -127,14 +128,15 @@ class Learner:
         for row, (value, sent) in enumerate(rows):
             try:
                 match decode_command(value):
-                    case Teach(reports, seed):
-                        self._learn([Report(*each, None, sent, True, seed) for each in reports])
+                    case Teach() as teach:
+                        self._learn(_operator_reports(teach, sent))
                     case Forget(reporter, since):
-                        log.info(
-                            "Forgot %d reports", self._policy.forget(reporter, since, now=sent)
-                        )
+                        count = self._policy.forget(reporter, since, now=sent)
+                        log.info("Forgot %d reports", count)
                     case Restore() as restore:
                         self._restore(restore, int(records.offsets[row]))
+                    case Part():
+                        pass  # Its `Restore` reads it again.
                     case None:
                         refusals[row] = "unknown_command"
             except UserError as error:
@@ -159,3 +161,10 @@ class Learner:
     def _dead_letters(self) -> DeadLetters:
         """Made when first needed, by when there is an input topic to take its retention from."""
         return DeadLetters(topics.dead_letter_topic(self._admin, self._settings.cluster))
+
+
+def _operator_reports(teach: Teach, sent: int) -> list[Report]:
+    return [
+        Report(text, label, time=sent, operator=True, seed=teach.seed)
+        for text, label in teach.reports
+    ]

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
 from itertools import product
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from trainer.reports import OUTCOMES, Label, Receipt
+from trainer.reports import OUTCOMES, Label, Receipt, ReportLabel
 from trainer.verdicts import VERDICTS
 from worker.health import Health
 from worker.reasons import REASONS, Reason
@@ -24,7 +25,7 @@ from worker.settings import Cluster
 
 SCORE_BOUNDS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
 DELAY_BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
-LABELS = ("spam", "ham")
+LABELS = get_args(Label)
 
 
 class BatchHistogram(Collector):
@@ -78,7 +79,7 @@ class Metrics:
         self._lag = gauge(
             "consumer_lag", "Offsets that this replica has yet to read.", ["loop", "topic"]
         )
-        self._readers = {
+        self._loop_of_topic = {
             cluster.input_topic: "score",
             cluster.feedback_topic: "learn",
             cluster.control_topic: "learn",
@@ -101,14 +102,14 @@ class Metrics:
         sources = [cluster.input_topic, cluster.feedback_topic, cluster.control_topic]
         _export_zeros(self._messages, VERDICTS)
         _export_zeros(self._dead_letters, REASONS)
-        _export_zeros(self._reports, [*LABELS, "retract"], OUTCOMES)
+        _export_zeros(self._reports, get_args(ReportLabel), OUTCOMES)
         _export_zeros(self._reports, ["unknown"], ["invalid"])
         _export_zeros(self._contradictions, LABELS)
         _export_zeros(self._gaps, sources)
         _export_zeros(self.commits, ["score", "learn"])
         _export_zeros(self.failures, health.pulses)
         _export_zeros(self._lessons, LABELS)
-        for topic in self._readers:
+        for topic in self._loop_of_topic:
             self.set_lag(topic, 0)
 
     def count_verdicts(
@@ -135,7 +136,7 @@ class Metrics:
 
     def set_lag(self, topic: str, offsets: int | None) -> None:
         if offsets is not None:
-            self._lag.labels(self._readers[topic], topic).set(offsets)
+            self._lag.labels(self._loop_of_topic[topic], topic).set(offsets)
 
     def set_model(self, position: int, lessons: Mapping[Label, int], *, trained: bool) -> None:
         self._position.set(position)

@@ -34,16 +34,7 @@ def check_up(cluster: Cluster) -> Iterator[Finding]:
             advice = "If it does not fall, add replicas, up to one for each partition."
             yield _lag("Message lag", admin, cluster.group, source, advice)
 
-        learners = [
-            member["client_host"].lstrip("/")
-            for member in admin.members(cluster.learner_group)
-            if member["member_assignment"] and member["member_assignment"]["assigned_partitions"]
-        ]
-        yield (
-            Finding("Learner", f"at {learners[0]}")
-            if learners
-            else Finding("Learner", "none", f"An election takes 10 seconds. {START_A_WORKER}")
-        )
+        yield _learner(admin, cluster)
         if feedback := found.get(cluster.feedback_topic):
             advice = "If it does not fall, look for an application that floods the topic."
             yield _lag("Report lag", admin, cluster.learner_group, feedback, advice)
@@ -66,8 +57,16 @@ def _topics(cluster: Cluster, found: dict[str, Topic]) -> Iterator[Finding]:
 
 
 def _outlasts(topic: Topic, other: Topic) -> bool:
+    """A negative retention is for ever."""
     kept, other_kept = (int(each.config["retention.ms"]) for each in (topic, other))
     return other_kept >= 0 and not 0 <= kept <= other_kept
+
+
+def _learner(admin: Admin, cluster: Cluster) -> Finding:
+    for member in admin.members(cluster.learner_group):
+        if member["member_assignment"] and member["member_assignment"]["assigned_partitions"]:
+            return Finding("Learner", f"at {member['client_host'].lstrip('/')}")
+    return Finding("Learner", "none", f"An election takes 10 seconds. {START_A_WORKER}")
 
 
 def _lag(subject: str, admin: Admin, group: str, topic: Topic, advice: str) -> Finding:
