@@ -1,29 +1,24 @@
 """One replica: three loops and an HTTP server."""
 
-import ctypes
 import gc
 import logging
-import platform
-import sys
-from importlib import import_module
 
 from prometheus_client import disable_created_metrics
 
 from worker.endpoints import serving
 from worker.health import Health
 from worker.logs import configure_logging
+from worker.memory import import_sklearn_without_pandas, share_one_heap
 from worker.metrics import Metrics
 from worker.settings import Settings
 from worker.supervision import Loop, stop_on_signals, supervise
 
 log = logging.getLogger(__name__)
 
-M_ARENA_MAX = -8  # From glibc's malloc.h.
-
 
 def serve(settings: Settings) -> None:
     """Blocks until SIGTERM or SIGINT. Raises UserError for what the operator must put right."""
-    _share_one_heap()
+    share_one_heap()
     configure_logging(settings.log_level)
     disable_created_metrics()  # type: ignore[no-untyped-call]
     health = Health(["follow", "score", "learn"])
@@ -39,23 +34,9 @@ def serve(settings: Settings) -> None:
     log.info("Stopped")
 
 
-def _share_one_heap() -> None:
-    """glibc gives each thread a heap, and each heap keeps what it once needed: 75 MB in all."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
-
-
-def _import_sklearn_without_pandas() -> None:
-    """scikit-learn loads pandas wherever that is installed: 70 MB that the worker never uses."""
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        import_module("sklearn.naive_bayes")
-        del sys.modules["pandas"]
-
-
 def _loops(settings: Settings, metrics: Metrics) -> dict[str, Loop]:
     # These imports take a second or more, so the health checks are answering by now.
-    _import_sklearn_without_pandas()
+    import_sklearn_without_pandas()
     from worker.following import Follower
     from worker.learning import Learning
     from worker.scoring import Scoring
