@@ -13,7 +13,7 @@ from worker.settings import Cluster
 
 model = typer.Typer(help="Inspect, back up and roll back the live model.", no_args_is_help=True)
 
-ModelFile = Annotated[Path, typer.Argument(metavar="FILE")]
+FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
 @model.command()
@@ -45,7 +45,7 @@ def info(cluster: Cluster) -> None:
 
 @model.command()
 @with_settings
-def export(cluster: Cluster, file: ModelFile) -> None:
+def export(cluster: Cluster, file: FileArgument) -> None:
     """Write the live model to a model file. It holds the text of reported messages."""
     require_safe_output(file, [])
     from trainer.model_files import save_model
@@ -58,7 +58,7 @@ def export(cluster: Cluster, file: ModelFile) -> None:
 
 @model.command()
 @with_settings
-def restore(cluster: Cluster, file: ModelFile) -> None:
+def restore(cluster: Cluster, file: FileArgument) -> None:
     """Replace the live model with a model file, on every replica and in one step."""
     from trainer.model_files import read_entries
     from worker.live import read_model, standing_reports

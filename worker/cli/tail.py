@@ -1,18 +1,18 @@
 """`spamweir tail`."""
 
+import sys
 from typing import Annotated
 
 import msgspec
 import typer
 
 from worker.cli.options import with_settings
-from worker.cli.terminal import note, printable
+from worker.cli.terminal import VERDICT_COLOURS, note, printable
 from worker.cli.times import format_time
 from worker.schemas import Verdict
 from worker.settings import Cluster
 
 LOOK_BACK = 10
-COLOURS = {"spam": "red", "unsure": "yellow", "ham": "green"}
 
 
 @with_settings
@@ -27,11 +27,13 @@ def tail(
     from worker.tailing import tail_verdicts
 
     note(f"Following {cluster.output_topic} on {cluster.bootstrap_servers}")
+    left = count or sys.maxsize
     for records in tail_verdicts(cluster, None if from_beginning else LOOK_BACK):
         rows = zip(records.timestamps.tolist(), records.values.tolist(), strict=True)
-        lines = [f"{format_time(time)}  {_described(value)}" for time, value in rows][:count]
-        typer.echo("\n".join(lines))
-        if count is not None and not (count := count - len(lines)):
+        lines = [f"{format_time(time)}  {_described(value)}" for time, value in rows]
+        typer.echo("\n".join(lines[:left]))
+        left -= len(lines)
+        if left <= 0:
             return
 
 
@@ -45,5 +47,5 @@ def _described(value: bytes | None) -> str:
         details += f"  {verdict.id}"
     if verdict.reasons:
         details += f"  because of: {', '.join(verdict.reasons)}"
-    name = typer.style(f"{verdict.verdict:<6}", fg=COLOURS[verdict.verdict])
+    name = typer.style(f"{verdict.verdict:<6}", fg=VERDICT_COLOURS[verdict.verdict])
     return f"{name}  {printable(details)}"

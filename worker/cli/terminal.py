@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
+VERDICT_COLOURS = {"ham": "green", "unsure": "yellow", "spam": "red"}
+
 # Controls, line separators, the marks that reorder text, and lone surrogates.
 UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"

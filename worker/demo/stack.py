@@ -16,8 +16,8 @@ from trainer.errors import UserError
 from worker.broker import LocalBroker, free_port
 from worker.broker.properties import HOST
 from worker.broker.tether import TetheredProcess
+from worker.settings import Cluster
 
-MESSAGES, VERDICTS, FEEDBACK = "messages", "verdicts", "feedback"
 READY_TIMEOUT_SECONDS = 300
 # The demo's users report within seconds, where real ones take minutes.
 GRACE_SECONDS = 4
@@ -51,7 +51,8 @@ def running_stack(say: Callable[[str], None]) -> Iterator[Stack]:
     with LocalBroker() as broker, tempfile.TemporaryDirectory(prefix="spamweir-demo-") as scratch:
         with KafkaAdminClient(bootstrap_servers=broker.address) as admin:
             one_partition = {"num_partitions": 1, "replication_factor": 1}
-            admin.create_topics(dict.fromkeys((MESSAGES, VERDICTS, FEEDBACK), one_partition))
+            topics = Cluster.input_topic, Cluster.output_topic, Cluster.feedback_topic
+            admin.create_topics(dict.fromkeys(topics, one_partition))
 
         say("Starting the worker (the first time, it compiles for a minute or so)")
         port, log = free_port(), Path(scratch, "worker.log")

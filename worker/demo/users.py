@@ -10,9 +10,9 @@ import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from trainer.errors import UserError
-from worker.demo.stack import FEEDBACK, MESSAGES, VERDICTS
 from worker.demo.tally import Judged, Tally
 from worker.demo.traffic import Message
+from worker.settings import Cluster
 
 USERS = 500
 REPORT_DELAY_SECONDS = 0.5
@@ -29,7 +29,7 @@ class Users:
         self._producer = KafkaProducer(bootstrap_servers=address, linger_ms=5)
         self._consumer = _verdicts_from_now(address)
         self._unjudged: dict[str, Message] = {}
-        self._complaints: deque[tuple[float, Message]] = deque()
+        self._due_reports: deque[tuple[float, Message]] = deque()
         self._last_verdict = time.monotonic()
         self._random = random.Random(0)
 
@@ -45,7 +45,7 @@ class Users:
                 self._step()
                 yield
             self._unjudged[f"demo-{number}"] = message
-            self._send(MESSAGES, message, id=f"demo-{number}")
+            self._send(Cluster.input_topic, message, id=f"demo-{number}")
             due = max(due + 1 / rate, time.monotonic() - MAX_CATCH_UP_SECONDS)
         while self._unjudged:
             self._step()
@@ -70,13 +70,14 @@ class Users:
             judged = Judged(message, verdict["verdict"], verdict["score"])
             self._tally.add(judged)
             if judged.needs_report:
-                self._complaints.append((time.monotonic() + REPORT_DELAY_SECONDS, message))
+                self._due_reports.append((time.monotonic() + REPORT_DELAY_SECONDS, message))
 
     def _report(self) -> None:
-        while self._complaints and self._complaints[0][0] <= time.monotonic():
-            _, message = self._complaints.popleft()
+        while self._due_reports and self._due_reports[0][0] <= time.monotonic():
+            _, message = self._due_reports.popleft()
             label = "spam" if message.is_spam else "ham"
-            self._send(FEEDBACK, message, label=label, reporter=f"u{self._random.randrange(USERS)}")
+            reporter = f"u{self._random.randrange(USERS)}"
+            self._send(Cluster.feedback_topic, message, label=label, reporter=reporter)
             self._tally.add_report(message)
 
     def _send(self, topic: str, message: Message, **fields: str) -> None:
@@ -86,7 +87,8 @@ class Users:
 
 def _verdicts_from_now(address: str) -> KafkaConsumer:
     consumer = KafkaConsumer(bootstrap_servers=address, isolation_level="read_committed")
-    partitions = [TopicPartition(VERDICTS, n) for n in consumer.partitions_for_topic(VERDICTS)]
+    topic = Cluster.output_topic
+    partitions = [TopicPartition(topic, index) for index in consumer.partitions_for_topic(topic)]
     consumer.assign(partitions)
     for partition, end in consumer.end_offsets(partitions).items():
         consumer.seek(partition, end)

@@ -10,12 +10,11 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
-from worker.cli.terminal import printable
+from worker.cli.terminal import VERDICT_COLOURS, printable
 from worker.demo.stack import Stack
 from worker.demo.tally import Judged, Scorecard, Tally
 from worker.demo.traffic import Message
 
-COLOURS = {"ham": "green", "unsure": "yellow", "spam": "red"}
 MARKS = {"ham": ".", "unsure": "?", "spam": "#"}
 LINES_WITHOUT_RECENT = 20
 SHOWN_CHARACTERS = 200
@@ -45,7 +44,7 @@ def summary(tally: Tally, source: str) -> RenderableType:
 
 def counts(tally: Tally) -> Text:
     line = Text(f"{tally.verdicts.total():,} verdicts: ")
-    for verdict, colour in COLOURS.items():
+    for verdict, colour in VERDICT_COLOURS.items():
         line.append(f"{tally.verdicts[verdict]:,} {verdict}  ", colour)
     return line.append(f"{tally.reports:,} reports")
 
@@ -117,7 +116,7 @@ def _campaign(tally: Tally) -> Text:
     caught = verdicts.count("spam")
     return Text.assemble(
         _one_line(tally.campaign[-1].message) + "\n",
-        *((MARKS[verdict], f"bold {COLOURS[verdict]}") for verdict in verdicts),
+        *((MARKS[verdict], f"bold {VERDICT_COLOURS[verdict]}") for verdict in verdicts),
         ("   . ham  ? unsure  # spam\n", "dim"),
         f"{len(verdicts) - caught} slipped through, {tally.campaign_reports} reported, "
         f"{caught} caught",
@@ -129,7 +128,7 @@ def _campaign(tally: Tally) -> Text:
 def _verdict_rows(recent: list[Judged]) -> Text:
     rows = (
         Text.assemble(
-            (f"{judged.verdict:<7}", COLOURS[judged.verdict]),
+            (f"{judged.verdict:<7}", VERDICT_COLOURS[judged.verdict]),
             f"{judged.score:.2f} ",
             ("report " if judged.needs_report else "       ", "cyan"),
             _one_line(judged.message),
