@@ -116,8 +116,7 @@ class Learner:
         """A report of mail holds it raw. The rows of a training file are already its text."""
         if self._settings.input.format == "email":
             reports = [
-                each if each.seed else replace(each, text=mail_text(each.text.encode()))
-                for each in reports
+                each if each.seed else replace(each, text=mail_text(each.text)) for each in reports
             ]
         labels = [report.label for report in reports]
         self._receipts.update(zip(labels, self._policy.take(reports), strict=True))

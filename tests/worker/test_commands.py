@@ -101,6 +101,13 @@ def test_restore_says_when_forgotten_reports_are_left_out(deployment, tmp_path):
     assert "Left out 72 of its 72 reports" in deployment.command("model", "restore", backup).stdout
 
 
+def lesson_texts(worker, deployment, reports):
+    eventually(lambda: worker.metric("spamweir_reports_total") == reports)
+    deployment.settle(deployment.cluster.model_topic)
+    entries = read_model(deployment.cluster).entries.values()
+    return {entry.text for entry in entries if isinstance(entry, Lesson)}
+
+
 def test_a_reported_mail_is_read_past_a_long_attachment(deployment):
     def mail(text):
         message = EmailMessage()
@@ -112,7 +119,11 @@ def test_a_reported_mail_is_read_past_a_long_attachment(deployment):
     deployment.command("report", "spam", mail(SPAM[0]))
     deployment.command("report", "spam", mail(SPAM[1]), "--reporter", "u1")
 
-    eventually(lambda: worker.metric("spamweir_reports_total") == 2)
-    deployment.settle(deployment.cluster.model_topic)
-    entries = read_model(deployment.cluster).entries.values()
-    assert {entry.text for entry in entries if isinstance(entry, Lesson)} == {SPAM[0], SPAM[1]}
+    assert lesson_texts(worker, deployment, reports=2) == {SPAM[0], SPAM[1]}
+
+
+def test_a_reported_mail_is_not_decoded_twice(deployment):
+    worker = deployment.start("--format", "email")
+    deployment.command("report", "spam", "Content-Type: text/plain; charset=gb2312\n\n免费领取大奖")
+
+    assert lesson_texts(worker, deployment, reports=1) == {"免费领取大奖"}
