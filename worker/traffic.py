@@ -5,7 +5,7 @@ import time
 from collections import deque
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from worker.decoding import MessageDecoder
 from worker.kafka.cursor import Cursor
@@ -22,10 +22,17 @@ MARKS_IN_A_GRACE = 100
 FETCH = {"max_partition_fetch_bytes": 128 << 10, "fetch_max_wait_ms": 100}
 
 
+class Mark(NamedTuple):
+    """How far the scorers had got in each partition, at a time."""
+
+    time: float
+    offsets: dict[int, int]
+
+
 class Traffic:
     """Draws short runs of the input topic, so its cost does not grow with the traffic.
 
-    A message comes of age once it is older than the grace period and its verdict is too: users
+    A message comes of age a grace period after its verdict, not after its sending: users
     cannot report what is still waiting in a backlog.
     """
 
@@ -34,8 +41,7 @@ class Traffic:
         self._cluster = settings.cluster
         self._grace = settings.grace_seconds
         self._decoder = MessageDecoder(settings.input)
-        self._marks: deque[tuple[float, dict[int, int]]] = deque()
-        """When the scorers had reached which offsets."""
+        self._marks: deque[Mark] = deque()
         self._drawn_up_to: dict[int, int] = {}
         self._next_draw = 0.0
         self._cleanup = ExitStack()
@@ -60,36 +66,38 @@ class Traffic:
         texts: list[str] = []
         for partition, start, end in random.sample(runs, min(most_runs, len(runs))):
             for records in self._cursor.between(partition, start, end):
-                of_age = records[records.timestamps <= self._cutoff()]
-                texts += self._decoder.decode(of_age).texts
+                texts += self._decoder.decode(records).texts
         return texts
 
     def _newly_of_age(self) -> dict[int, range]:
-        scored = {
+        mark = self._mark_a_grace_ago()
+        ends = {
             partition: offset
-            for partition, offset in self._scored_a_grace_ago().items()
+            for partition, offset in mark.offsets.items()
             if offset > self._drawn_up_to.get(partition, 0)
         }
+        # Timestamps are a last resort: one from a fast clock holds back all that come after it.
+        if ends and time.monotonic() - mark.time < self._grace:
+            cutoff = now_ms() - int(self._grace * 1000)
+            for partition, first_young in self._cursor.offsets_at(ends, cutoff):
+                if first_young is not None:
+                    ends[partition] = min(ends[partition], first_young)
         fresh = {}
-        for partition, young in self._cursor.offsets_at(scored, self._cutoff()) if scored else ():
-            end = scored[partition] if young is None else min(scored[partition], young)
+        for partition, end in ends.items():
             start = max(self._drawn_up_to.get(partition, 0), end - LOOK_BACK_OFFSETS)
             if start < end:
                 fresh[partition], self._drawn_up_to[partition] = range(start, end), end
         return fresh
 
-    def _scored_a_grace_ago(self) -> dict[int, int]:
+    def _mark_a_grace_ago(self) -> Mark:
         """Early in a term there is no mark that old, and the first one stands in for it."""
         now, marks = time.monotonic(), self._marks
-        if not marks or now - marks[-1][0] >= self._grace / MARKS_IN_A_GRACE:
+        if not marks or now - marks[-1].time >= self._grace / MARKS_IN_A_GRACE:
             committed = self._admin.committed(self._cluster.group, self._cluster.input_topic)
-            marks.append((now, {key.partition: at.offset for key, at in committed.items()}))
-        while len(marks) > 1 and marks[1][0] <= now - self._grace:
+            marks.append(Mark(now, {key.partition: at.offset for key, at in committed.items()}))
+        while len(marks) > 1 and marks[1].time <= now - self._grace:
             marks.popleft()
-        return marks[0][1]
-
-    def _cutoff(self) -> int:
-        return now_ms() - int(self._grace * 1000)
+        return marks[0]
 
     @cached_property
     def _cursor(self) -> Cursor:
