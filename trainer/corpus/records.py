@@ -121,7 +121,8 @@ def _document(file: TextFile) -> Iterator[_Record]:
 
 def _parse(name: str, text: str, first_line: int) -> Any:
     try:
-        return json.loads(text, strict=False)
+        # Python writes a value that pandas lacks as NaN.
+        return json.loads(text, strict=False, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         raise UserError(
             f"{name}, line {first_line + error.lineno - 1:,}: not valid JSON at column "

@@ -70,5 +70,4 @@ def _read_text(file: TextFile, suffix: str, reading: Reading) -> Table:
 
 
 def _with_mail_text(table: Table) -> Table:
-    texts = [mail_text(text.encode(errors="replace")) for text in table.texts]
-    return replace(table, texts=texts)
+    return replace(table, texts=list(map(mail_text, table.texts)))

@@ -73,3 +73,15 @@ def test_an_indented_object_is_one_message(messages):
 def test_a_table_inside_one_object_is_not_taken_for_one_message(messages, table, indent):
     with pytest.raises(UserError, match="one JSON object that holds a table"):
         messages(json.dumps(table, indent=indent), "table.json")
+
+
+def test_nan_is_a_missing_value(rows, messages):
+    content = GOOD + '{"text": NaN, "label": "spam", "id": NaN}\n{"text": "so", "label": NaN}'
+    assert rows(content, "rows.jsonl") == [("hi", False), ("", True)]
+    assert messages(content, "rows.jsonl") == [("hi", None), ("", None), ("so", None)]
+
+
+def test_mail_in_a_field_is_not_decoded_again(rows):
+    mail = "Content-Type: text/plain; charset=koi8-r\n\nПривет"
+    [(text, _)] = rows(json.dumps({"text": mail, "label": "ham"}), "rows.jsonl", format="email")
+    assert text.strip() == "Привет"
