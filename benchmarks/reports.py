@@ -1,4 +1,4 @@
-"""Learning from users' reports: accuracy in simulation, the learner's rate, and its memory."""
+"""Learning from users' reports: accuracy in simulation, and the cost of a flood of them."""
 
 import multiprocessing
 import resource
@@ -30,7 +30,7 @@ HABITS = {
 }
 # Each case's delay and grace period, in messages.
 TIMINGS = {"prompt": (50, 50), "late": (1000, 1000), "past-grace": (1000, 50)}
-LOADS = {"sms": ("sms_en", 2_000_000), "mail": ("email_en", 200_000)}
+FLOOD = 200_000
 BATCH = 2000
 
 
@@ -85,7 +85,7 @@ def batches(corpus: Path) -> Iterator[tuple[list[Report], list[str]]]:
             reports, traffic = [], []
 
 
-def load(corpus: Path, size: int) -> None:
+def flood(corpus: Path, size: int) -> None:
     """Run a learner and its own replica, with every change encoded and decoded on the way."""
     policy, ledger = Policy({}), Ledger()
     columns = "Learner, reports a CPU second", "Replica, the same", "Lessons", "Peak MB"
@@ -114,29 +114,16 @@ def load(corpus: Path, size: int) -> None:
             )
             report.row(*(f"{figure:,.0f}" for figure in figures))
 
-    stored = [(key, encode_entry(entry)) for key, entry in ledger.entries.items()]
-    del policy, ledger
-    start = time.process_time()
-    ledger = Ledger((key, decode_entry(value)) for key, value in stored)
-    middle = time.process_time()
-    Policy(ledger.entries)
-    print(
-        f"\nLoading that model takes a replica {middle - start:.1f} CPU seconds, "
-        f"and a new learner {time.process_time() - middle:.1f} more.",
-        flush=True,
-    )
-
 
 def main() -> None:
-    options = report.options(__doc__, [*TIMINGS, *LOADS], repeats=5)
+    options = report.options(__doc__, [*TIMINGS, "mail"], repeats=5)
     for case in options.cases:
         if case in TIMINGS:
             accuracy(options.corpora, *TIMINGS[case], options.repeats)
         else:
-            corpus, size = LOADS[case]
             # A process of its own, so that the peak memory is this case's.
             with multiprocessing.get_context("spawn").Pool(1) as pool:
-                pool.apply(load, (options.corpora / f"{corpus}.jsonl", int(size * options.scale)))
+                pool.apply(flood, (options.corpora / "email_en.jsonl", int(FLOOD * options.scale)))
 
 
 if __name__ == "__main__":
