@@ -18,17 +18,21 @@ LONGEST_CALM_SECONDS = 2
 
 
 def soak(
-    seed: int = 1, faults: int = 50, messages: int = 2_000_000, guarantee: str = "exactly-once"
+    seed: int = 1,
+    faults: int = 50,
+    messages: int = 2_000_000,
+    guarantee: str = "exactly-once",
+    brokers: int = 1,
 ):
     """The seed fixes the order of the faults, but not what the replicas are doing just then."""
     began, chance = time.monotonic(), random.Random(seed)
     folder = Path(tempfile.mkdtemp(prefix="spamweir-soak-"))
     print(f"The replicas log to {folder}")
-    with Proxy() as proxy, proxy.broker() as broker:
+    with Proxy() as proxy, proxy.brokers(brokers, replicas=brokers) as nodes:
         through_proxy = {"SPAMWEIR_BOOTSTRAP_SERVERS": proxy.address}
-        deployment = Deployment(broker.address, folder, env=through_proxy)
+        deployment = Deployment(",".join(node.address for node in nodes), folder, env=through_proxy)
         with closing(deployment):
-            storm = Storm(deployment, broker, proxy, guarantee, seed)
+            storm = Storm(deployment, nodes, proxy, guarantee, seed)
             plan = [storm.faults[index % len(storm.faults)] for index in range(faults)]
             chance.shuffle(plan)
             with Load(deployment, messages / (faults * SECONDS_TO_A_FAULT)) as load:

@@ -1,13 +1,11 @@
 """Starts and stops one Apache Kafka node."""
 
-import base64
 import os
 import re
 import shutil
 import socket
 import tempfile
 import time
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
@@ -19,6 +17,8 @@ from worker.broker.tether import TetheredProcess
 
 START_TIMEOUT_SECONDS = 180
 STARTED = "Kafka Server started"
+CLUSTER_ID = "spamweir-local-brokerA"
+"""Any 16 bytes in base64. It is fixed, so that several local brokers can form a cluster."""
 
 JVM_OPTIONS = (
     "-Xmx1g",
@@ -87,8 +87,7 @@ class LocalBroker:
         config.write_text(server_properties(self.port, free_port(), self.properties))
 
         if not (home / LOG_DIR / "meta.properties").exists():
-            cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-            tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}"]
+            tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={CLUSTER_ID}"]
             if self._run([*java, *SHORT_LIFE_OPTIONS, *tool, f"--config={config}"], home).wait():
                 raise self._failure("could not format its storage")
 

@@ -1,9 +1,10 @@
-"""A loopback proxy between workers and their broker, which can hold, cut and slow what passes."""
+"""A loopback proxy between workers and their brokers, which can hold, cut and slow what passes."""
 
 import socket
 import threading
 import time
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from tests.worker.conftest import QUICK
@@ -11,6 +12,12 @@ from worker.broker import LocalBroker, free_port
 
 HOST = "127.0.0.1"
 PRODUCE, OFFSET_COMMIT, OFFSET_FETCH, JOIN_GROUP, END_TXN, TXN_OFFSET_COMMIT = 0, 8, 9, 11, 26, 28
+REPLICATION_FACTORS = (
+    "default.replication.factor",
+    "offsets.topic.replication.factor",
+    "transaction.state.log.replication.factor",
+)
+LEAST_IN_SYNC = ("min.insync.replicas", "transaction.state.log.min.isr")
 
 
 @dataclass
@@ -28,9 +35,7 @@ class Trap:
 
 class Proxy:
     def __init__(self):
-        self._server = socket.create_server((HOST, 0))
-        self.address = f"{HOST}:{self._server.getsockname()[1]}"
-        self.broker_port = free_port()
+        self._servers = []
         self._clients = set()
         self._trap = None
         self._lock = threading.Lock()
@@ -38,23 +43,46 @@ class Proxy:
         self._bytes_a_second = None
 
     def __enter__(self):
-        threading.Thread(target=self._accept, daemon=True).start()
         return self
 
     def __exit__(self, *_):
-        _hang_up(self._server)
-        self._server.close()
+        for server in self._servers:
+            _hang_up(server)
+            server.close()
         self.cut()
+
+    @property
+    def address(self):
+        return ",".join(map(_address, self._servers))
 
     def broker(self, **options):
         """A broker that is reached directly at its own address, and through this at this one."""
+        server, broker_port = socket.create_server((HOST, 0)), free_port()
+        self._servers.append(server)
+        threading.Thread(target=self._accept, args=[server, broker_port], daemon=True).start()
         listener = {
-            "listeners": f"PROXIED://{HOST}:{self.broker_port}",
-            "advertised.listeners": f"PROXIED://{self.address}",
+            "listeners": f"PROXIED://{HOST}:{broker_port}",
+            "advertised.listeners": f"PROXIED://{_address(server)}",
             "listener.security.protocol.map": "PROXIED:PLAINTEXT",
             "log.segment.delete.delay.ms": 100,
         }
         return LocalBroker(properties=QUICK | listener, **options)
+
+    @contextmanager
+    def brokers(self, count, replicas):
+        """A running cluster, in which node 1 comes first. Most of its nodes must stay up."""
+        nodes = {number: self.broker() for number in range(1, count + 1)}
+        controllers = {number: f"{HOST}:{free_port()}" for number in nodes}
+        voters = ",".join(f"{number}@{address}" for number, address in controllers.items())
+        for number, node in nodes.items():
+            node.properties["listeners"] += f",CONTROLLER://{controllers[number]}"
+            node.properties |= {"node.id": number, "controller.quorum.voters": voters}
+            node.properties |= dict.fromkeys(REPLICATION_FACTORS, replicas)
+            node.properties |= dict.fromkeys(LEAST_IN_SYNC, replicas // 2 + 1)
+        with ExitStack() as running:
+            with ThreadPoolExecutor(count) as together:  # None starts before a quorum has.
+                started = list(together.map(running.enter_context, nodes.values()))
+            yield started
 
     def cut(self):
         """Hang up on every client. A request that is being held still goes on to the broker."""
@@ -91,17 +119,17 @@ class Proxy:
             self._trap = None
             trap.released.set()
 
-    def _accept(self):
+    def _accept(self, server, port):
         with suppress(OSError):
             while True:
-                client, _ = self._server.accept()
-                threading.Thread(target=self._serve, args=[client], daemon=True).start()
+                client, _ = server.accept()
+                threading.Thread(target=self._serve, args=[client, port], daemon=True).start()
 
-    def _serve(self, client):
+    def _serve(self, client, port):
         self._clients.add(client)
         with client, suppress(OSError), socket.socket() as broker:
             if not self._is_down:
-                broker.connect((HOST, self.broker_port))
+                broker.connect((HOST, port))
                 for each in (client, broker):
                     each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 answers = threading.Thread(target=self._answer, args=[broker, client], daemon=True)
@@ -139,6 +167,10 @@ class Proxy:
         if rate := self._bytes_a_second:
             time.sleep(len(data) / rate)
         to.sendall(data)
+
+
+def _address(server):
+    return f"{HOST}:{server.getsockname()[1]}"
 
 
 def _hang_up(connection, how=socket.SHUT_RDWR):

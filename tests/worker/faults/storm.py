@@ -16,8 +16,8 @@ PAST_TIMEOUTS_SECONDS = 12
 class Storm:
     """Starts trained replicas. Each fault needs load, and leaves two or three of them running."""
 
-    def __init__(self, deployment, broker, proxy, guarantee, seed=0):
-        self._deployment, self._broker, self._proxy = deployment, broker, proxy
+    def __init__(self, deployment, brokers, proxy, guarantee, seed=0):
+        self._deployment, self._brokers, self._proxy = deployment, brokers, proxy
         self._cluster = cluster = deployment.cluster
         self._arguments = ["--guarantee", guarantee, "--grace-seconds", 2]
         self.exactly_once = guarantee == "exactly-once"
@@ -73,8 +73,9 @@ class Storm:
             time.sleep(PAST_TIMEOUTS_SECONDS)
 
     def restart_broker(self):
-        self._random.choice([self._broker.stop, self._broker.kill])()
-        self._broker.start()
+        broker = self._random.choice(self._brokers)
+        self._random.choice([broker.stop, broker.kill])()
+        broker.start()
 
     def _kill(self, worker, moment):
         with moment:

@@ -12,16 +12,16 @@ def weather(deployment, storm, faults):
 
 
 def test_exactly_one_answer_through_crashes_and_freezes(deployment, broker, proxy):
-    storm = Storm(deployment, broker, proxy, "exactly-once")
+    storm = Storm(deployment, [broker], proxy, "exactly-once")
     faults = [storm.join_or_leave, storm.kill_scorer, storm.kill_learner, storm.freeze_learner]
     weather(deployment, storm, [*faults, storm.join_or_leave])
 
 
 def test_exactly_one_answer_through_cuts_and_a_restart(deployment, broker, proxy):
-    storm = Storm(deployment, broker, proxy, "exactly-once")
+    storm = Storm(deployment, [broker], proxy, "exactly-once")
     weather(deployment, storm, [*[storm.cut_commit] * 4, storm.isolate, storm.restart_broker])
 
 
 def test_at_least_once_misses_nothing(deployment, broker, proxy):
-    storm = Storm(deployment, broker, proxy, "at-least-once")
+    storm = Storm(deployment, [broker], proxy, "at-least-once")
     weather(deployment, storm, [*[storm.cut_commit] * 3, storm.kill_learner])
