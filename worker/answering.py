@@ -50,6 +50,10 @@ class Answerer:
     thresholds: Thresholds
     explain: bool
 
+    @property
+    def topics(self) -> list[Topic]:
+        return [self.verdict_topic, self.dead_letters.topic, *filter(None, self.forward_topics)]
+
     def answer(
         self, records: Records, messages: Messages, model: Snapshot, exact_scores: Floats
     ) -> Answer:

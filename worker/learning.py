@@ -10,7 +10,7 @@ from worker.following import Follower
 from worker.health import Pulse
 from worker.kafka.group import GroupReader
 from worker.kafka.topics import Admin
-from worker.kafka.writer import Writer
+from worker.kafka.transactions import Transactions
 from worker.learner import Learner
 from worker.metrics import Metrics
 from worker.settings import Settings
@@ -55,10 +55,13 @@ class Learning:
         """Be the learner until the group changes or the worker stops."""
         settings, cluster = self._settings, self._settings.cluster
         transactional_id = cluster.learner_group if settings.exactly_once else None
+        written = (cluster.model_topic, cluster.dead_letter_topic)
+        outputs = list(filter(None, map(admin.find, written)))
+        transactions = Transactions(
+            cluster, admin, cluster.learner_group, outputs, TRANSACTION_TIMEOUT_MS
+        )
         with (
-            Writer(
-                cluster, transactional_id, transaction_timeout_ms=TRANSACTION_TIMEOUT_MS
-            ) as writer,
+            transactions.writer(transactional_id) as writer,
             Traffic(admin, settings) as traffic,
             self._in_office(),
         ):

@@ -10,15 +10,16 @@ from worker.dead_letters import DeadLetters
 from worker.decoding import MessageDecoder
 from worker.following import Follower
 from worker.health import Pulse
-from worker.kafka.group import GroupReader
+from worker.kafka.group import GroupReader, WithheldOffsetsError
 from worker.kafka.topics import Admin, Topic
+from worker.kafka.transactions import Transactions
 from worker.kafka.writer import Writer
 from worker.metrics import Metrics
 from worker.probation import Probation
-from worker.publishing import Publisher
+from worker.publishing import MOST_FETCH_BYTES, Publisher
 from worker.settings import Settings
 
-FETCH = {"max_partition_fetch_bytes": 4 << 20}
+FETCH = {"max_partition_fetch_bytes": MOST_FETCH_BYTES}
 TRANSACTION_TIMEOUT_MS = 10_000
 """How long a crashed replica's open transaction holds up readers of the verdicts."""
 NOTHING_READ = "spamweir: start"
@@ -33,8 +34,9 @@ class Scoring:
         self._follower = follower
         self._metrics = metrics
         self._decoder = MessageDecoder(settings.input)
+        self._id_prefix = f"{settings.cluster.group}.scorer."
         # Kept across reconnections, so that a new writer aborts what the last one left open.
-        unique = f"{settings.cluster.group}.scorer.{uuid.uuid4().hex}"
+        unique = self._id_prefix + uuid.uuid4().hex
         self._transactional_id = unique if settings.exactly_once else None
         self._may_skip_ahead = settings.input.start_from == "latest"
 
@@ -45,18 +47,25 @@ class Scoring:
                 self._may_skip_ahead = False
                 if not pulse.wait(1, f"topic {cluster.input_topic} does not exist yet", warn=True):
                     return
-            self._score(admin, source, pulse)
+            answerer = self._answerer(admin, source)
+            transactions = Transactions(
+                cluster, admin, cluster.group, answerer.topics, TRANSACTION_TIMEOUT_MS
+            )
+            try:
+                with transactions.writer(self._transactional_id) as writer:
+                    self._score(admin, source, answerer, writer, pulse)
+            except WithheldOffsetsError:
+                transactions.end_again(self._id_prefix)
+                raise
 
-    def _score(self, admin: Admin, source: Topic, pulse: Pulse) -> None:
+    def _score(
+        self, admin: Admin, source: Topic, answerer: Answerer, writer: Writer, pulse: Pulse
+    ) -> None:
         cluster, on_gap = self._settings.cluster, self._metrics.count_gap
-        answerer = self._answerer(admin, source)
         probation = Probation(self._settings.input, passed=self._place_group(admin, source))
         if not self._follower.await_model(pulse):
             return
         with (
-            Writer(
-                cluster, self._transactional_id, transaction_timeout_ms=TRANSACTION_TIMEOUT_MS
-            ) as writer,
             GroupReader(cluster, admin, cluster.group, [source], on_gap, **FETCH) as reader,
             Publisher(answerer, reader, writer, self._metrics) as publisher,
         ):

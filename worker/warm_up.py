@@ -8,6 +8,7 @@ from dataclasses import replace
 from trainer.explaining import explain, top_reasons
 from trainer.features import featurise
 from trainer.ledger import Ledger
+from trainer.mail import mail_text
 from trainer.policy import Policy
 from trainer.reports import Report
 from trainer.training import train
@@ -23,6 +24,7 @@ TEXTS = [f"warm up {number}" for number in range(50)]
 def warm_up() -> None:
     _warm_records()
     _warm_model()
+    mail_text(b"Content-Type: text/html\n\n<p>warm up")
 
 
 def _warm_records() -> None:

@@ -13,7 +13,13 @@ from kafka.protocol.producer import EndTxnRequest
 
 from worker.kafka import seams
 from worker.kafka.diagnosis import diagnose
-from worker.kafka.failures import WITHOUT_TRANSACTIONS, FinalError, PassingError, needing
+from worker.kafka.failures import (
+    NO_COORDINATOR,
+    WITHOUT_TRANSACTIONS,
+    FinalError,
+    PassingError,
+    needing,
+)
 from worker.kafka.network import Network, NoBrokerError
 from worker.settings import Cluster
 
@@ -60,10 +66,7 @@ def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
     except IncompatibleBrokerVersion:
         raise FinalError(f"This broker has no transactions: {WITHOUT_TRANSACTIONS}") from None
     except KafkaTimeoutError:
-        raise PassingError(
-            "Kafka has no transaction coordinator. If that lasts, check that the cluster has as "
-            f"many brokers as transaction.state.log.replication.factor, or {WITHOUT_TRANSACTIONS}"
-        ) from None
+        raise PassingError(NO_COORDINATOR) from None
 
 
 def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any:

@@ -10,6 +10,10 @@ from kafka.errors import KafkaError
 from trainer.errors import UserError
 
 WITHOUT_TRANSACTIONS = "run with --guarantee at-least-once"
+NO_COORDINATOR = (
+    "Kafka has no transaction coordinator. If that lasts, check that the cluster has as many "
+    f"brokers as transaction.state.log.replication.factor, or {WITHOUT_TRANSACTIONS}"
+)
 
 
 class FinalError(KafkaError):

@@ -31,10 +31,7 @@ STUCK_SECONDS = 30
 SAME_TOPIC_SECONDS = 0.5
 """Too short for a topic to be deleted, made again and filled."""
 NO_RECORDS = f"Records are waiting, but Kafka has sent none in {STUCK_SECONDS} seconds"
-NO_OFFSETS = (
-    "Kafka withholds the group's offsets, as it does while a transaction is open on them. If that "
-    "lasts, look for a hanging one on __consumer_offsets with kafka-transactions.sh find-hanging"
-)
+NO_OFFSETS = "Kafka withholds the group's offsets, as it does while a transaction hangs on them"
 
 CONFIG = {
     "auto_offset_reset": "none",  # A reset is handled here, where it can be counted.
@@ -46,6 +43,10 @@ CONFIG = {
     # A session leaves quiet partitions out, so their lag would stay unknown after a rebalance.
     "enable_incremental_fetch_sessions": False,
 }
+
+
+class WithheldOffsetsError(PassingError):
+    """They have been pending for longer than a scorer's transaction may last."""
 
 
 class GroupReader:
@@ -131,6 +132,8 @@ class GroupReader:
     def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
         """The offsets that cover what was handed out since the last call."""
         offsets, self._uncommitted = self._uncommitted, {}
+        if offsets:
+            self._check_topics()
         return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
 
     def commit(self, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
@@ -162,7 +165,7 @@ class GroupReader:
         return fetched
 
     def _check_topics(self) -> None:
-        """The client would read a topic that is made again from where it was in the old one."""
+        """Offsets go by a topic's name, so those of an old one would skip records of a new one."""
         if time.monotonic() - self._last_check < SAME_TOPIC_SECONDS:
             return
         self._last_check = time.monotonic()
@@ -214,4 +217,6 @@ class GroupReader:
         if all(at is not None and at >= ends[partition] for partition, at in positions.items()):
             self._last_caught_up = now
         elif now - self._last_caught_up > STUCK_SECONDS:
-            raise PassingError(NO_OFFSETS if None in positions.values() else NO_RECORDS)
+            if None in positions.values():
+                raise WithheldOffsetsError(NO_OFFSETS)
+            raise PassingError(NO_RECORDS)

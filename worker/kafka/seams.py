@@ -134,7 +134,7 @@ class Delivery:
         self._result = batch.produce_future
         self._count = packed.n_records
         if producer.config["transactional_id"]:
-            producer._transaction_manager.maybe_add_partition_to_transaction(partition)
+            add_partition(producer, partition)
         accumulator = producer._accumulator
         with accumulator._tp_lock(partition):
             accumulator._incomplete.add(batch)
@@ -164,20 +164,28 @@ def never_split_batches(producer: KafkaProducer) -> None:
     producer._sender._can_split = lambda batch, error: False
 
 
-def commit_transaction(
+def add_partition(producer: KafkaProducer, partition: TopicPartition) -> None:
+    producer._transaction_manager.maybe_add_partition_to_transaction(partition)
+
+
+def add_offsets(
     producer: KafkaProducer, offsets: Mapping[TopicPartition, Any], member: Any, seconds: float
 ) -> None:
-    """Like the library's two calls, which would wait for ever."""
+    request = producer._transaction_manager.send_offsets_to_transaction(offsets, member)
+    _await_coordinator(producer, request, seconds)
 
-    def wait(request: Any) -> None:
-        send_now(producer)
-        if not request.wait(timeout_ms=seconds * 1000):
-            raise KafkaTimeoutError(f"no answer to a commit in {seconds:g} seconds")
 
+def end_transaction(producer: KafkaProducer, seconds: float, *, commit: bool) -> None:
     transactions = producer._transaction_manager
-    if offsets:
-        wait(transactions.send_offsets_to_transaction(offsets, member))
-    wait(transactions.begin_commit())
+    request = transactions.begin_commit() if commit else transactions.begin_abort()
+    _await_coordinator(producer, request, seconds)
+
+
+def _await_coordinator(producer: KafkaProducer, request: Any, seconds: float) -> None:
+    """The library's own transactional calls would wait for ever."""
+    send_now(producer)
+    if not request.wait(timeout_ms=seconds * 1000):
+        raise KafkaTimeoutError(f"no answer to a commit in {seconds:g} seconds")
 
 
 def abandon(producer: KafkaProducer) -> None:

@@ -1,4 +1,4 @@
-"""Looking at topics and groups, and making topics."""
+"""Looking at topics, groups and transactions, and making topics."""
 
 import logging
 import time
@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from kafka import TopicPartition
-from kafka.admin import ConfigResource, OffsetSpec
+from kafka.admin import ConfigResource, OffsetSpec, TransactionState
 from kafka.errors import (
     CoordinatorLoadInProgressError,
     CoordinatorNotAvailableError,
+    IncompatibleBrokerVersion,
     InvalidReplicationFactorError,
     NoError,
     NotCoordinatorError,
@@ -18,6 +19,7 @@ from kafka.errors import (
     StaleMetadata,
     TopicAlreadyExistsError,
     TopicAuthorizationFailedError,
+    TransactionalIdNotFoundError,
     UnknownTopicOrPartitionError,
     for_code,
 )
@@ -25,12 +27,13 @@ from kafka.structs import OffsetAndMetadata
 
 from trainer.errors import UserError
 from worker.kafka.clients import REQUEST_SECONDS, admin_client
-from worker.kafka.failures import missing_acl, needing
+from worker.kafka.failures import NO_COORDINATOR, PassingError, missing_acl, needing
 from worker.settings import Cluster
 
 log = logging.getLogger(__name__)
 
 BROKER_DEFAULT = -1
+IDLE_STATES = ["Empty", "CompleteCommit", "CompleteAbort"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Topic:
 class Admin:
     def __init__(self, cluster: Cluster) -> None:
         self.client = admin_client(cluster)
+        self._group = cluster.group
 
     def __enter__(self) -> Self:
         return self
@@ -123,6 +127,26 @@ class Admin:
             if error is not NoError:
                 raise error(group)
 
+    def transaction_state(self, transactional_id: str) -> TransactionState | None:
+        """None if the id is new, or the broker is too old to say."""
+        try:
+            with needing("Write", "TransactionalId", f"{self._group}.*"):
+                found = _once_coordinated(self.client.describe_transactions, [transactional_id])
+        except (TransactionalIdNotFoundError, IncompatibleBrokerVersion):
+            return None
+        except CoordinatorNotAvailableError:
+            raise PassingError(NO_COORDINATOR) from None
+        return found[transactional_id].state
+
+    def idle_transactional_ids(self, prefix: str) -> list[str]:
+        """Those that have no transaction open, or none if the broker is too old to say."""
+        try:
+            by_broker = self.client.list_transactions(state_filters=IDLE_STATES)
+        except IncompatibleBrokerVersion:
+            return []
+        ids = (each.transactional_id for listed in by_broker.values() for each in listed)
+        return [id_ for id_ in ids if id_.startswith(prefix)]
+
     def ends(self, topic: Topic) -> dict[TopicPartition, int]:
         """Where the committed records of each partition end."""
         return self._offsets(topic, OffsetSpec.LATEST)
@@ -149,7 +173,7 @@ class Admin:
 
 
 def _once_coordinated(ask: Callable[[Any], Any], question: object) -> Any:
-    """A new cluster has no group coordinator until a moment after it is first asked for one."""
+    """A new cluster has no coordinator until a moment after it is first asked for one."""
     deadline = time.monotonic() + REQUEST_SECONDS
     while True:
         try:

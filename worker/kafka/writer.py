@@ -1,5 +1,6 @@
 """Writing records, and committing them together with the offsets that they answer."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -81,17 +82,29 @@ class Writer:
         offsets = reader.take_offsets() if reader else {}
         if self._is_transactional and (offsets or self._in_transaction):
             self._begin()
-            member = reader.member if reader else None
-            seams.commit_transaction(self._producer, offsets, member, REQUEST_SECONDS)
-            self._in_transaction = False
+            if reader and offsets:
+                seams.add_offsets(self._producer, offsets, reader.member, REQUEST_SECONDS)
+            self._end(commit=True)
         elif reader and offsets:
             reader.commit(offsets)
         return ends
+
+    def mark(self, group: str, outputs: Iterable[Topic], *, commit: bool) -> None:
+        """End an empty transaction on the group's offsets and on every partition of `outputs`."""
+        self._begin()
+        seams.add_offsets(self._producer, {}, group, REQUEST_SECONDS)
+        for partition in (each for topic in outputs for each in topic.partitions):
+            seams.add_partition(self._producer, partition)
+        self._end(commit=commit)
 
     def _begin(self) -> None:
         if self._is_transactional and not self._in_transaction:
             self._producer.begin_transaction()
             self._in_transaction = True
+
+    def _end(self, *, commit: bool) -> None:
+        seams.end_transaction(self._producer, REQUEST_SECONDS, commit=commit)
+        self._in_transaction = False
 
 
 def fit(topic: Topic, records: Records) -> Mask:

@@ -2,12 +2,15 @@
 
 import json
 import signal
+import time
 
 import pytest
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from tests.worker.deployment import Deployment, eventually
+from tests.worker.faults.proxy import PRODUCE
+from worker.kafka.group import SAME_TOPIC_SECONDS
 
 COMPACTED = {"cleanup.policy": "compact", "segment.ms": 100, "min.cleanable.dirty.ratio": 0}
 
@@ -90,11 +93,11 @@ def test_offsets_that_retention_has_passed_are_counted_and_logged(deployment):
 
 
 @pytest.fixture(scope="module")
-def running(broker, tmp_path_factory):
+def running(broker, proxy, tmp_path_factory):
     """`--start-from latest` must not apply to what is made while the worker runs."""
     with Deployment(broker.address, tmp_path_factory.mktemp("inputs")) as deployment:
         deployment.create(deployment.cluster.input_topic)
-        deployment.start("--start-from", "latest").ready()
+        deployment.start("--start-from", "latest", "--bootstrap-servers", proxy.address).ready()
         yield deployment
 
 
@@ -107,6 +110,23 @@ def test_an_input_topic_made_again_is_read_from_its_start(running):
     running.send(messages(range(10)))
     worker.process.send_signal(signal.SIGCONT)
 
+    await_commit(running)
+    assert ids(running)[-10:] == list(range(10))
+
+
+def test_an_input_topic_made_again_during_a_commit_is_read_from_its_start(running, proxy):
+    cluster, (worker,) = running.cluster, running.workers
+
+    def send_old():
+        running.send(messages(["old"] * 3), partition=0)
+
+    with proxy.holding(PRODUCE, cluster.output_topic, provoke=send_old):
+        running.delete(cluster.input_topic)
+        running.create(cluster.input_topic)
+        running.send(messages(range(10)))
+        time.sleep(SAME_TOPIC_SECONDS)
+
+    eventually(lambda: "was deleted" in worker.log)
     await_commit(running)
     assert ids(running)[-10:] == list(range(10))
 

@@ -1,0 +1,47 @@
+"""Taking up a transactional id, and ending again what the broker may have left half ended.
+
+Kafka 4.3.0 to 4.4.0 writes no marker to a partition that has no leader when a transaction ends
+(KAFKA-20734). Its records and offsets stay pending until that producer's next marker comes by.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from kafka.admin import TransactionState
+
+from worker.kafka.topics import Admin, Topic
+from worker.kafka.writer import Writer
+from worker.settings import Cluster
+
+COMMITTED = (TransactionState.PREPARE_COMMIT, TransactionState.COMPLETE_COMMIT)
+
+
+@dataclass(frozen=True)
+class Transactions:
+    """Those that commit one group's offsets together with its outputs."""
+
+    cluster: Cluster
+    admin: Admin
+    group: str
+    outputs: Sequence[Topic]
+    timeout_ms: int
+
+    @contextmanager
+    def writer(self, transactional_id: str | None) -> Iterator[Writer]:
+        """It first ends an empty transaction in the way that the id's last one ended."""
+        last = self.admin.transaction_state(transactional_id) if transactional_id else None
+        timeout = {"transaction_timeout_ms": self.timeout_ms}
+        with Writer(self.cluster, transactional_id, **timeout) as writer:
+            if last in COMMITTED:
+                writer.mark(self.group, self.outputs, commit=True)
+            elif last:
+                # An abort on the outputs could take an earlier commit's records with it.
+                writer.mark(self.group, outputs=[], commit=False)
+            yield writer
+
+    def end_again(self, prefix: str) -> None:
+        """Do that for every idle id with this prefix. One whose owner lives must reconnect."""
+        for transactional_id in self.admin.idle_transactional_ids(prefix):
+            with self.writer(transactional_id):
+                pass
