@@ -1,29 +1,35 @@
 """What can be evaluated: spamweir, and the textbook recipes to compare it with."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from scipy.special import expit
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
+from trainer.compiled import kernel
 from trainer.corpus import Corpus
 from trainer.errors import UserError
-from trainer.evaluation.metrics import Scores
-from trainer.ledger import Ledger
+from trainer.evaluation.metrics import Labels, Scores
 from trainer.simulation import Reporting, simulate
 from trainer.training import train
-from trainer.verdicts import NO_OPINION
+from trainer.weighing import scorer_of
+
+Rows = NDArray[np.intp]
+Round = tuple[Rows, Rows]  # the rows to learn, and the rows to score
 
 
 class Filter(Protocol):
     @property
     def name(self) -> str: ...
 
-    def held_out(self, training: Corpus, texts: Sequence[str]) -> Scores:
-        """The scores of `texts` after learning `training` from nothing."""
+    def in_rounds(self, corpus: Corpus, rounds: Iterable[Round]) -> Iterator[Scores]:
+        """Each round's scores. Every round learns from nothing."""
 
     def online(self, corpus: Corpus) -> Iterator[float]:
         """Each row's score before it is learned."""
@@ -35,8 +41,12 @@ class Spamweir:
     name: str = "spamweir"
 
     def held_out(self, training: Corpus, texts: Sequence[str]) -> Scores:
-        entries = train(training.texts, training.is_spam).entries
-        return Ledger(entries.items()).model.scorer().score(texts)
+        """The scores of `texts` after learning `training` from nothing."""
+        return scorer_of(train(training.texts, training.is_spam).entries.values()).score(texts)
+
+    def in_rounds(self, corpus: Corpus, rounds: Iterable[Round]) -> Iterator[Scores]:
+        for learned, held_out in rounds:
+            yield self.held_out(corpus.take(learned), corpus.take(held_out).texts)
 
     def online(self, corpus: Corpus) -> Iterator[float]:
         return simulate(corpus.texts, corpus.is_spam.tolist(), self.reporting)
@@ -44,57 +54,86 @@ class Spamweir:
 
 @dataclass(frozen=True)
 class Textbook:
-    """A stock vectorizer and MultinomialNB with additive smoothing."""
+    """A stock vectorizer and MultinomialNB with additive smoothing.
+
+    Splitting texts into words takes most of the time, so it is done once for all rounds.
+    """
 
     name: str
-    vectorizer: Callable[[], Any]
     alpha: float
+    tf_idf: bool = False
+    stop_words: str | None = None
 
-    def held_out(self, training: Corpus, texts: Sequence[str]) -> Scores:
-        vectorizer, matrix = self._fit(training.texts)
-        classifier = MultinomialNB(alpha=self.alpha).fit(matrix, training.is_spam)
-        scores: Scores = classifier.predict_proba(vectorizer.transform(texts))[:, 1]
-        return scores
+    def in_rounds(self, corpus: Corpus, rounds: Iterable[Round]) -> Iterator[Scores]:
+        counts = self._counts(corpus)
+        for learned, held_out in rounds:
+            # A vectorizer fitted on the learned rows would know only their words.
+            known = np.flatnonzero(counts[learned].sum(axis=0))
+            if not len(known):
+                raise self._no_words()
+            weighing = TfidfTransformer() if self.tf_idf else None
+            recipe = make_pipeline(weighing, MultinomialNB(alpha=self.alpha))
+            recipe.fit(counts[learned][:, known], corpus.is_spam[learned])
+            yield recipe.predict_proba(counts[held_out][:, known])[:, 1]
 
     def online(self, corpus: Corpus) -> Iterator[float]:
         """As if MultinomialNB were fitted anew before each row, on the words seen so far.
 
         TF-IDF takes its document frequencies, which need no labels, from all the rows.
         """
-        _, matrix = self._fit(corpus.texts)
-        counts, totals, messages = np.zeros((2, matrix.shape[1])), np.zeros(2), np.zeros(2)
-        seen, vocabulary = np.zeros(matrix.shape[1], bool), 0
-        for row, label in enumerate(corpus.is_spam.astype(int).tolist()):
-            span = slice(*matrix.indptr[row : row + 2])
-            words, values = matrix.indices[span], matrix.data[span]
-            known = seen[words]
-            if messages.all():
-                smoothed = counts[:, words[known]] + self.alpha
-                likelihoods = smoothed / (totals + self.alpha * vocabulary)[:, None]
-                ham, spam = np.log(messages) + np.log(likelihoods) @ values[known]
-                yield float(expit(spam - ham))
-            else:
-                yield NO_OPINION
-            counts[label, words] += values
-            totals[label] += values.sum()
-            messages[label] += 1
-            vocabulary += int(np.count_nonzero(~known))
-            seen[words] = True
+        counts = self._counts(corpus)
+        matrix = TfidfTransformer().fit_transform(counts) if self.tf_idf else counts
+        odds = _online_log_odds(
+            matrix.indptr, matrix.indices, matrix.data, corpus.is_spam, self.alpha
+        )
+        return map(float, expit(odds))
 
-    def _fit(self, texts: Sequence[str]) -> tuple[Any, Any]:
-        vectorizer = self.vectorizer()
+    def _counts(self, corpus: Corpus) -> csr_matrix:
+        vectorizer = CountVectorizer(stop_words=self.stop_words, dtype=np.float64)
         try:
-            return vectorizer, vectorizer.fit_transform(texts)
+            return vectorizer.fit_transform(corpus.texts)
         except ValueError:
-            raise UserError(f"{self.name} finds no words in these rows.") from None
+            raise self._no_words() from None
+
+    def _no_words(self) -> UserError:
+        return UserError(f"{self.name} finds no words in these rows.")
 
 
 def textbook_recipes(alpha: float = 1.0, stop_words: bool = False) -> list[Textbook]:
     """With `stop_words`, CountVectorizer leaves out scikit-learn's English list."""
     if not 0 < alpha < np.inf:
         raise UserError(f"--alpha must be above 0, not {alpha}.")
-    dropped = "english" if stop_words else None
     return [
-        Textbook("CountVectorizer", lambda: CountVectorizer(stop_words=dropped), alpha),
-        Textbook("TfidfVectorizer", TfidfVectorizer, alpha),
+        Textbook("CountVectorizer", alpha, stop_words="english" if stop_words else None),
+        Textbook("TfidfVectorizer", alpha, tf_idf=True),
     ]
+
+
+@kernel
+def _online_log_odds(
+    bounds: NDArray[np.int32],
+    words: NDArray[np.int32],
+    values: Scores,
+    is_spam: Labels,
+    alpha: float,
+) -> Scores:
+    """Each row's log-odds of spam by the rows before it, or 0 until those have both labels."""
+    counts, totals, messages = np.zeros((words.max() + 1, 2)), np.zeros(2), np.zeros(2)
+    odds, vocabulary = np.zeros(len(is_spam)), 0
+    for row in range(len(is_spam)):
+        entries = range(bounds[row], bounds[row + 1])
+        if messages.all():
+            odds[row] = np.log(messages[1] / messages[0])
+            ham_total, spam_total = totals + alpha * vocabulary
+            for at in entries:
+                ham, spam = counts[words[at]]
+                if ham or spam:
+                    ratio = (spam + alpha) / spam_total / ((ham + alpha) / ham_total)
+                    odds[row] += values[at] * np.log(ratio)
+        label = int(is_spam[row])
+        messages[label] += 1
+        for at in entries:
+            vocabulary += not counts[words[at]].any()
+            counts[words[at], label] += values[at]
+            totals[label] += values[at]
+    return odds

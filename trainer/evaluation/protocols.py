@@ -4,15 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from trainer.corpus import Corpus
 from trainer.errors import UserError
-from trainer.evaluation.filters import Filter
+from trainer.evaluation.filters import Filter, Round, Rows
 from trainer.evaluation.metrics import Scores
 
-Rows = NDArray[np.intp]
 Progress = Callable[[int], object]
 
 CURVE_POINTS = 10
@@ -23,7 +21,7 @@ class HeldOut:
     """Each round learns its first rows from nothing, and scores its second."""
 
     description: str
-    rounds: list[tuple[Rows, Rows]]
+    rounds: list[Round]
 
     @property
     def counted(self) -> Rows:
@@ -35,11 +33,12 @@ class HeldOut:
 
     def scores(self, corpus: Corpus, candidate: Filter, progress: Progress) -> Scores:
         """One for each row of the corpus. A row that was only learned has NaN."""
+        for learned, _ in self.rounds:
+            corpus.take(learned).require_both_labels("the rows that are learned")
         scores = np.full(len(corpus), np.nan)
-        for learned, held_out in self.rounds:
-            training = corpus.take(learned)
-            training.require_both_labels("the rows that are learned")
-            scores[held_out] = candidate.held_out(training, corpus.take(held_out).texts)
+        results = candidate.in_rounds(corpus, self.rounds)
+        for (_, held_out), result in zip(self.rounds, results, strict=True):
+            scores[held_out] = result
             progress(len(held_out))
         return scores
 
@@ -48,18 +47,17 @@ class HeldOut:
         learned, held_out = self.rounds[0]
         shuffled = np.random.default_rng(0).permutation(learned)
         sizes = np.geomspace(min(50, len(learned)), len(learned), CURVE_POINTS).round().astype(int)
-        texts = corpus.take(held_out).texts
-        return [
-            (len(training), candidate.held_out(training, texts), held_out)
-            for training in (corpus.take(np.sort(shuffled[:size])) for size in np.unique(sizes))
-            if 0 < training.is_spam.sum() < len(training)
-        ]
+        samples = [np.sort(shuffled[:size]) for size in np.unique(sizes)]
+        rounds = [(rows, held_out) for rows in samples if 0 < corpus.is_spam[rows].mean() < 1]
+        results = zip(rounds, candidate.in_rounds(corpus, rounds), strict=True)
+        return [(len(rows), scores, held_out) for (rows, _), scores in results]
 
     def caveat(self, corpus: Corpus) -> str | None:
-        repeats = 0
-        for learned, held_out in self.rounds:
-            seen = set(corpus.take(learned).texts)
-            repeats += sum(text in seen for text in corpus.take(held_out).texts)
+        numbers: dict[str, int] = {}
+        texts = np.fromiter(map(numbers.setdefault, corpus.texts, range(len(corpus))), np.intp)
+        repeats = sum(
+            np.isin(texts[scored], texts[learned]).sum() for learned, scored in self.rounds
+        )
         if not repeats:
             return None
         return f"{repeats:,} of the counted rows repeat a learned text, which flatters any filter."

@@ -8,6 +8,7 @@ import numpy as np
 
 from trainer.corpus import Corpus
 from trainer.errors import UserError
+from trainer.evaluation.filters import Rows
 from trainer.evaluation.metrics import (
     EVEN_ODDS,
     Choice,
@@ -17,7 +18,7 @@ from trainer.evaluation.metrics import (
     figures,
     one_minus_auc,
 )
-from trainer.evaluation.protocols import HeldOut, Online, Rows
+from trainer.evaluation.protocols import HeldOut, Online
 from trainer.verdicts import NO_OPINION, Thresholds
 
 WORST_MISTAKES = 5

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import accuracy_score, matthews_corrcoef
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
 from trainer.corpus import Corpus, read_corpus
 from trainer.evaluation import protocols
@@ -17,9 +20,10 @@ NUMBERED = Corpus([str(row) for row in range(40)], np.arange(40) % 3 == 0)
 class Spy:
     """Gives each row its own number as its score, and fails if it has learned that row."""
 
-    def held_out(self, training, texts):
-        assert not set(training.texts) & set(texts)
-        return np.array(texts, float)
+    def in_rounds(self, corpus, rounds):
+        for learned, held_out in rounds:
+            assert not set(learned) & set(held_out)
+            yield np.array(corpus.take(held_out).texts, float)
 
     def online(self, corpus):
         return map(float, corpus.texts)
@@ -72,14 +76,29 @@ def test_what_would_mislead_is_pointed_out():
     assert protocols.online(NUMBERED).caveat(NUMBERED) is None
 
 
+TEXTS = ["win cash", "see you", "win win now", "you win", "cash for you now", "new words"]
+WORDY = Corpus(TEXTS, np.array([1, 0, 1, 0, 1, 0], bool))
+NEXT_ROWS = [(np.arange(row), np.array([row])) for row in range(2, len(TEXTS))]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "vectorizer"),
+    [
+        (textbook_recipes(alpha=0.5, stop_words=True)[0], CountVectorizer(stop_words="english")),
+        (textbook_recipes(alpha=0.5)[1], TfidfVectorizer()),
+    ],
+)
+def test_a_recipe_equals_its_stock_pipeline_fitted_on_the_learned_rows(recipe, vectorizer):
+    stock = make_pipeline(vectorizer, MultinomialNB(alpha=0.5))
+    for (learned, [row]), scores in zip(NEXT_ROWS, recipe.in_rounds(WORDY, NEXT_ROWS), strict=True):
+        stock.fit(TEXTS[:row], WORDY.is_spam[learned])
+        assert scores == pytest.approx(stock.predict_proba([TEXTS[row]])[:, 1])
+
+
 def test_the_online_recipe_equals_refitting_before_each_row():
-    texts = ["win cash", "see you", "win win now", "you win", "cash for you now", "new words"]
-    corpus = Corpus(texts, np.array([1, 0, 1, 0, 1, 0], bool))
     counts, _ = textbook_recipes(alpha=0.5)
-    refitted = [
-        counts.held_out(corpus.take(np.arange(row)), [texts[row]])[0] for row in range(2, 6)
-    ]
-    assert list(counts.online(corpus))[2:] == pytest.approx(refitted)
+    refitted = np.concatenate(list(counts.in_rounds(WORDY, NEXT_ROWS)))
+    assert list(counts.online(WORDY)) == pytest.approx([0.5, 0.5, *refitted])
 
 
 def test_the_tfidf_recipe_gives_its_known_accuracy(corpora):
