@@ -1,4 +1,4 @@
-"""`train` and `classify` on a million distinct SMS, against pandas with scikit-learn."""
+"""The file commands on a million distinct SMS, against pandas with scikit-learn."""
 
 import csv
 import os
@@ -20,6 +20,7 @@ from benchmarks.rig.inputs import spliced
 ROWS = 1_000_000
 WARM_UP_ROWS = 1000
 OURS, PEER = "spamweir", "pandas, scikit-learn"
+COMMANDS = ("train", "classify", "evaluate")
 COLUMNS = ("id", "text", "label")
 
 
@@ -50,6 +51,10 @@ def write_input(path: Path, corpus: Path, size: int) -> None:
 
 
 def command_line(name: str, command: str, file: Path) -> list[str | Path]:
+    if command == "evaluate":
+        ours = ["worker", command, "--json"]
+        module = ours if name == OURS else ["benchmarks.peers.cross_validation"]
+        return [sys.executable, "-m", *module, file]
     if name == PEER:
         model = file.with_name("peer.model")
         return [sys.executable, "-m", "benchmarks.peers.dataframes", command, file, model]
@@ -67,17 +72,23 @@ def measure(name: str, command: str, file: Path, size: int) -> Cost:
         seconds = time.perf_counter() - start
     if status:
         sys.exit(f"{name} failed to {command}:\n{log.read_text()}")
-    with output.open("rb") as lines:
-        if command == "classify" and (verdicts := sum(1 for _ in lines)) != size:
-            sys.exit(f"{name} gave {verdicts:,} verdicts for {size:,} rows")
+    if command != "train" and (scored := rows_scored(command, output)) != size:
+        sys.exit(f"{name} scored {scored:,} of {size:,} rows")
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+
+
+def rows_scored(command: str, output: Path) -> int:
+    if command == "evaluate":
+        return int(msgspec.json.decode(output.read_bytes())["counted"])
+    with output.open("rb") as lines:
+        return sum(1 for _ in lines)
 
 
 def compare(file: Path, size: int, repeats: int) -> None:
     columns = "Seconds", "CPU seconds", "Peak MB", "To spamweir's seconds", "To its CPU seconds"
     report.heading(f"{size:,} rows of {file.suffix}", *columns)
-    for command in ("train", "classify"):
+    for command in COMMANDS:
         runs = [
             [measure(name, command, file, size) for name in (OURS, PEER)] for _ in range(repeats)
         ]
@@ -101,7 +112,7 @@ def main() -> None:
         # Numba compiles on the first run after an install, which is not what is measured here.
         warm_up = Path(folder, "rows.csv")
         write_input(warm_up, corpus, WARM_UP_ROWS)
-        for command in ("train", "classify"):
+        for command in COMMANDS:
             measure(OURS, command, warm_up, WARM_UP_ROWS)
         for suffix, rows in map(cases.__getitem__, options.cases):
             file, size = warm_up.with_suffix(suffix), int(rows * options.scale)
