@@ -15,8 +15,8 @@ import typer
 from tests.worker.deployment import Deployment, eventually
 from tests.worker.faults.load import PARTITIONS, Load, text_of
 from tests.worker.faults.proxy import Proxy
+from worker.kafka.admin import Admin
 from worker.kafka.records import Records
-from worker.kafka.topics import Admin
 from worker.kafka.writer import Writer
 
 CHUNK = 100_000

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from worker.kafka.admin import Topic
 from worker.kafka.records import Records, now_ms
 from worker.kafka.spans import NULL, Spans
-from worker.kafka.topics import Topic
 
 # The second is the first's name before Kafka 3.6.
 AGE_LIMITS = ("message.timestamp.before.max.ms", "message.timestamp.difference.max.ms")

@@ -15,10 +15,10 @@ from worker.adapting import adapted, younger_than
 from worker.dead_letters import OWN_HEADERS, DeadLetters
 from worker.decoding import Messages
 from worker.following import Snapshot
+from worker.kafka.admin import Topic
 from worker.kafka.headers import Headers
 from worker.kafka.records import Records, now_ms
 from worker.kafka.spans import Ints, Mask, Spans
-from worker.kafka.topics import Topic
 from worker.kafka.writer import fit
 from worker.reasons import Refusals
 from worker.schemas import Verdict

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from worker.adapting import adapted
+from worker.kafka.admin import Topic
 from worker.kafka.headers import Headers
 from worker.kafka.packing import LONE_RECORD_OVERHEAD
 from worker.kafka.records import Records
 from worker.kafka.spans import Ints, Mask, Spans
-from worker.kafka.topics import Topic
 from worker.kafka.writer import fit
 from worker.reasons import Reason, Refusals
 

@@ -13,8 +13,8 @@ from kafka.protocol.consumer.metadata import (
 from trainer.lessons import Entry
 from worker import topics
 from worker.following import Follower
+from worker.kafka.admin import Admin, Topic
 from worker.kafka.group import GroupReader
-from worker.kafka.topics import Admin, Topic
 from worker.kafka.writer import Writer
 from worker.model_log import BARRIER, marker_record
 from worker.settings import Cluster

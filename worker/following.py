@@ -14,8 +14,8 @@ from trainer.lessons import Change
 from trainer.scoring import Scorer
 from worker import topics
 from worker.health import Pulse
+from worker.kafka.admin import Admin, Topic
 from worker.kafka.cursor import Cursor
-from worker.kafka.topics import Admin, Topic
 from worker.metrics import Metrics
 from worker.model_log import ModelLog
 from worker.settings import Cluster

@@ -19,10 +19,10 @@ from worker.dead_letters import DeadLetters
 from worker.decoding import decode_reports
 from worker.election import DeposedError, Mandate
 from worker.following import Follower
+from worker.kafka.admin import Admin
 from worker.kafka.cursor import Cursor
 from worker.kafka.group import GroupReader
 from worker.kafka.records import Records, now_ms
-from worker.kafka.topics import Admin
 from worker.kafka.writer import Writer
 from worker.metrics import Metrics
 from worker.model_log import CHECKPOINT, change_records, marker_record

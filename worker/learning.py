@@ -8,13 +8,13 @@ from worker import topics
 from worker.election import AllToOne, take_over
 from worker.following import Follower
 from worker.health import Pulse
+from worker.kafka.admin import Admin
 from worker.kafka.group import GroupReader
-from worker.kafka.topics import Admin
 from worker.kafka.transactions import Transactions
 from worker.learner import Learner
 from worker.metrics import Metrics
 from worker.settings import Settings
-from worker.traffic import Traffic
+from worker.traffic import TrafficSampler
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Learning:
         )
         with (
             transactions.writer(transactional_id) as writer,
-            Traffic(admin, settings) as traffic,
+            TrafficSampler(admin, settings) as sampler,
             self._in_office(),
         ):
             mandate = take_over(cluster, admin, reader, writer, self._follower)
@@ -76,7 +76,7 @@ class Learning:
                         return
                 is_caught_up = reader.lag() == 0
                 if is_caught_up:
-                    learner.offer(traffic.sample())
+                    learner.offer(sampler.sample())
                 learner.commit(reader)
                 for topic in (cluster.feedback_topic, cluster.control_topic):
                     self._metrics.set_lag(topic, reader.lag(topic))

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from trainer.errors import UserError
 from trainer.lessons import Entry, Lesson
 from worker import topics
+from worker.kafka.admin import Admin
 from worker.kafka.cursor import Cursor
 from worker.kafka.failures import as_user_errors
-from worker.kafka.topics import Admin
 from worker.model_log import ModelLog
 from worker.settings import Cluster
 

@@ -10,8 +10,8 @@ from worker.dead_letters import DeadLetters
 from worker.decoding import MessageDecoder
 from worker.following import Follower
 from worker.health import Pulse
+from worker.kafka.admin import Admin, Topic
 from worker.kafka.group import GroupReader, WithheldOffsetsError
-from worker.kafka.topics import Admin, Topic
 from worker.kafka.transactions import Transactions
 from worker.kafka.writer import Writer
 from worker.metrics import Metrics

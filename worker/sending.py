@@ -12,9 +12,9 @@ from trainer.reports import ReportLabel
 from trainer.training import training_order
 from worker import schemas, topics
 from worker.control import Command, Part, Restore, Teach, encode_command, in_chunks
+from worker.kafka.admin import Admin
 from worker.kafka.failures import as_user_errors
 from worker.kafka.records import Records
-from worker.kafka.topics import Admin
 from worker.kafka.writer import Writer
 from worker.settings import Cluster
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from trainer.errors import UserError
 from trainer.ledger import Ledger
+from worker.kafka.admin import Admin, Topic
 from worker.kafka.failures import as_user_errors
-from worker.kafka.topics import Admin, Topic
 from worker.live import read_model
 from worker.settings import Cluster
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from trainer.errors import UserError
+from worker.kafka.admin import Admin
 from worker.kafka.cursor import Cursor
 from worker.kafka.failures import as_user_errors
 from worker.kafka.records import Records
-from worker.kafka.topics import Admin
 from worker.settings import Cluster
 
 

@@ -1,7 +1,7 @@
 """The topics that spamweir makes when they are missing, and what it needs of them."""
 
 from trainer.errors import UserError
-from worker.kafka.topics import Admin, Topic
+from worker.kafka.admin import Admin, Topic
 from worker.settings import Cluster
 
 MINUTE_MS = 60_000

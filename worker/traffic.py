@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from worker.decoding import MessageDecoder
+from worker.kafka.admin import Admin
 from worker.kafka.cursor import Cursor
 from worker.kafka.records import now_ms
-from worker.kafka.topics import Admin
 from worker.settings import Settings
 
 DRAW_SECONDS = 1
@@ -29,7 +29,7 @@ class Mark(NamedTuple):
     offsets: dict[int, int]
 
 
-class Traffic:
+class TrafficSampler:
     """Draws short runs of the input topic, so its cost does not grow with the traffic.
 
     A message comes of age a grace period after its verdict, not after its sending: users

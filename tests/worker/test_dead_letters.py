@@ -1,6 +1,6 @@
 from worker.dead_letters import DeadLetters
+from worker.kafka.admin import Topic
 from worker.kafka.records import Records
-from worker.kafka.topics import Topic
 
 
 def test_a_flood_is_logged_once_for_each_reason_and_without_its_text(caplog):

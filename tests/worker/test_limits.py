@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from tests.worker.deployment import HAM, SPAM
 from worker.dead_letters import DeadLetters
-from worker.kafka.batches import MAX_BATCH_BYTES
+from worker.kafka.admin import Topic
+from worker.kafka.batches import MAX_DECOMPRESSED_BYTES
 from worker.kafka.headers import decode_headers
 from worker.kafka.records import Records
-from worker.kafka.topics import Topic
 from worker.kafka.writer import fit
 
 BIG = {"compression.type": "zstd", "message.max.bytes": 10**8 + 10**6}
@@ -52,7 +52,7 @@ def test_oversize_records_are_answered(deployment):
     deployment.send([long_ham, {"id": "long spam", "text": f"{SPAM[0]} " * 200_000}], BIG)
     deployment.send([noise(2 << 20)], BIG)
     deployment.send([{"id": noise(200_000).hex(), "text": SPAM[0]}], BIG)
-    deployment.send([{"id": "bomb", "text": "a" * (MAX_BATCH_BYTES + 1)}], BIG)
+    deployment.send([{"id": "bomb", "text": "a" * (MAX_DECOMPRESSED_BYTES + 1)}], BIG)
     deployment.ask([SPAM[1]])
 
     verdicts = [(each["id"], each["verdict"]) for each in deployment.verdicts()]

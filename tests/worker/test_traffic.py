@@ -3,11 +3,11 @@ import time
 import pytest
 
 from tests.worker.deployment import eventually
+from worker.kafka.admin import Admin
 from worker.kafka.records import now_ms
-from worker.kafka.topics import Admin
 from worker.settings import Input, Settings
 from worker.topics import HOUR_MS, MINUTE_MS
-from worker.traffic import DRAW_SECONDS, Traffic
+from worker.traffic import DRAW_SECONDS, TrafficSampler
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def sampler(deployment, request):
     cluster = deployment.cluster
     deployment.create(cluster.input_topic)
     settings = Settings(cluster, Input(format="text"), grace_seconds=request.param)
-    with Admin(cluster) as admin, Traffic(admin, settings) as sampler:
+    with Admin(cluster) as admin, TrafficSampler(admin, settings) as sampler:
         yield sampler
 
 

@@ -14,7 +14,7 @@ from kafka.errors import CorruptRecordError
 
 from trainer.errors import UserError
 
-MAX_BATCH_BYTES = 64 << 20
+MAX_DECOMPRESSED_BYTES = 64 << 20
 """How much of one batch is decompressed. Producers send at most 1 MiB unless told otherwise."""
 
 HEADER = struct.Struct(">qiibIhiqqqhii")
@@ -101,18 +101,18 @@ def _bounds(fetched: bytes) -> Iterator[tuple[int, int]]:
 
 
 def decompress(batch: Batch) -> bytes:
-    """The batch's encoded records, cut at `MAX_BATCH_BYTES`."""
+    """The batch's encoded records, cut at `MAX_DECOMPRESSED_BYTES`."""
     codec, body = batch.codec, batch.body
     try:
         if codec == GZIP:
-            body = zlib.decompressobj(GZIP_FRAMING).decompress(body, MAX_BATCH_BYTES)
+            body = zlib.decompressobj(GZIP_FRAMING).decompress(body, MAX_DECOMPRESSED_BYTES)
         elif codec == SNAPPY:  # Snappy cannot shrink anything by more than about 20 times.
-            body = snappy_decode(body)[:MAX_BATCH_BYTES]
+            body = snappy_decode(body)[:MAX_DECOMPRESSED_BYTES]
         elif codec == LZ4:
-            body = lz4.frame.LZ4FrameDecompressor().decompress(body, MAX_BATCH_BYTES)
+            body = lz4.frame.LZ4FrameDecompressor().decompress(body, MAX_DECOMPRESSED_BYTES)
         elif codec == ZSTD:
             reader = zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True)
-            body = reader.read(MAX_BATCH_BYTES)
+            body = reader.read(MAX_DECOMPRESSED_BYTES)
     except Exception as error:  # Each codec has errors of its own.
         raise CorruptRecordError(
             f"cannot decompress partition {batch.partition} at offset {batch.base_offset}"

@@ -14,11 +14,11 @@ from kafka.errors import (
 from kafka.structs import MemberState, OffsetAndMetadata
 
 from worker.kafka import seams
+from worker.kafka.admin import Admin, Topic
 from worker.kafka.batches import Batch
 from worker.kafka.clients import REQUEST_SECONDS, batch_consumer
 from worker.kafka.failures import PassingError
 from worker.kafka.records import Records
-from worker.kafka.topics import Admin, Topic
 from worker.kafka.unpacking import unpack
 from worker.settings import Cluster
 

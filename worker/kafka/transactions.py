@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from kafka.admin import TransactionState
 
-from worker.kafka.topics import Admin, Topic
+from worker.kafka.admin import Admin, Topic
 from worker.kafka.writer import Writer
 from worker.settings import Cluster
 

@@ -10,7 +10,7 @@ import numpy as np
 from kafka.errors import CorruptRecordError
 
 from trainer.compiled import kernel
-from worker.kafka.batches import MAX_BATCH_BYTES, NO_CODEC, Batch, decompress
+from worker.kafka.batches import MAX_DECOMPRESSED_BYTES, NO_CODEC, Batch, decompress
 from worker.kafka.headers import Headers
 from worker.kafka.records import Records
 from worker.kafka.spans import NULL, Bytes, Ints, Spans
@@ -64,7 +64,7 @@ def _split(topic: str, batch: Batch) -> Iterator[Slice]:
             )
             yield _parse(topic, [part])
         start = end
-    if left and len(body) < MAX_BATCH_BYTES:
+    if left and len(body) < MAX_DECOMPRESSED_BYTES:
         raise _corrupt(topic, batch)
     yield from _withheld(topic, batch, max(reached, batch.first_wanted))
 

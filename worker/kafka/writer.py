@@ -7,6 +7,7 @@ import numpy as np
 import zstandard
 
 from worker.kafka import seams
+from worker.kafka.admin import Topic
 from worker.kafka.batches import HEADER, LZ4, ZSTD
 from worker.kafka.clients import REQUEST_SECONDS, batch_producer, init_transactions
 from worker.kafka.failures import needing
@@ -14,7 +15,6 @@ from worker.kafka.group import GroupReader
 from worker.kafka.packing import LONE_RECORD_OVERHEAD, Packed, pack
 from worker.kafka.records import Records
 from worker.kafka.spans import Mask
-from worker.kafka.topics import Topic
 from worker.settings import Cluster
 
 MAX_BATCH_BYTES = 1 << 20

@@ -12,9 +12,9 @@ from kafka.errors import KafkaError
 
 from tests.worker.deployment import eventually
 from tests.worker.faults.proxy import JOIN_GROUP, OFFSET_FETCH
+from worker.kafka.admin import Admin
 from worker.kafka.group import GroupReader
 from worker.kafka.records import Records
-from worker.kafka.topics import Admin
 from worker.kafka.writer import Writer
 
 

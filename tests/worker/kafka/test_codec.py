@@ -167,7 +167,7 @@ def test_a_flipped_bit_fails_the_checksum(rows, data):
 @pytest.mark.parametrize("codec", [GZIP, SNAPPY, LZ4, ZSTD])
 def test_records_past_the_decompression_limit_are_withheld_not_lost(codec, monkeypatch):
     for module in (batches, unpacking):
-        monkeypatch.setattr(module, "MAX_BATCH_BYTES", 3500)
+        monkeypatch.setattr(module, "MAX_DECOMPRESSED_BYTES", 3500)
     monkeypatch.setattr(unpacking, "SLICE_BYTES", 2000)
     parts = slices(encoded([(0, None, bytes(1000), [])] * 10, base=20, codec=codec))
 

@@ -20,11 +20,11 @@ from tests.worker.security.secured import (
 )
 from trainer.errors import UserError
 from worker.connection import Connection
+from worker.kafka.admin import Admin
 from worker.kafka.clients import admin_client, batch_consumer, batch_producer
 from worker.kafka.cursor import Cursor
 from worker.kafka.failures import describe, raise_if_final
 from worker.kafka.records import Records
-from worker.kafka.topics import Admin
 from worker.kafka.writer import Writer
 from worker.settings import Cluster
 

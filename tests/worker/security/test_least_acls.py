@@ -13,7 +13,7 @@ from trainer.ledger import Ledger
 from trainer.lessons import lesson_key
 from worker import live, sending, topics
 from worker.control import Forget, Teach
-from worker.kafka.topics import Admin
+from worker.kafka.admin import Admin
 from worker.status import check_up
 from worker.tailing import tail_verdicts
 

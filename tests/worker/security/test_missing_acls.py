@@ -11,9 +11,9 @@ from trainer.errors import UserError
 from worker import live, sending
 from worker.following import Follower
 from worker.health import Health
+from worker.kafka.admin import Admin
 from worker.kafka.failures import FinalError
 from worker.kafka.records import Records
-from worker.kafka.topics import Admin
 from worker.kafka.writer import Writer
 from worker.learning import Learning
 from worker.metrics import Metrics
