@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from trainer.errors import UserError
+from worker.cli.collector import collector_paused
 from worker.cli.file_options import (
     Files,
     Format,
@@ -20,6 +21,7 @@ from worker.cli.file_options import (
 )
 from worker.cli.options import with_settings
 from worker.cli.terminal import note, progress
+from worker.memory import import_sklearn_without_pandas
 from worker.settings import Cutoffs
 
 DEFAULT_FOLDS = 5
@@ -88,12 +90,14 @@ def evaluate(
     file_format: Format = None,
 ) -> None:
     """Measure the filter on labelled messages."""
-    from trainer.corpus import Reading, read_corpus
-    from trainer.evaluation import protocols
-    from trainer.evaluation.filters import Filter, Spamweir, textbook_recipes
-    from trainer.evaluation.results import summarise, write_scores
-    from trainer.simulation import Reporting
-    from worker.cli.evaluation_view import show
+    with collector_paused():
+        import_sklearn_without_pandas()
+        from trainer.corpus import Reading, read_corpus
+        from trainer.evaluation import protocols
+        from trainer.evaluation.filters import Filter, Spamweir, textbook_recipes
+        from trainer.evaluation.results import summarise, write_scores
+        from trainer.simulation import Reporting
+        from worker.cli.evaluation_view import show
 
     habits = _given(
         labelled_first=labelled_first,
