@@ -10,10 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from trainer.compiled import kernel
 from trainer.desk import MOST_SLOTS, Desks, own_desks
 from trainer.glyphs import GLYPH_TABLE, Codes, Glyphs, code_points
-from trainer.hashing import N_BUCKETS
 from trainer.tokens import MEASURES, NO_BUCKET, read
-
-__all__ = ["FEATURES_VERSION", "N_BUCKETS", "Bounds", "Counts", "Rows", "featurise"]
 
 FEATURES_VERSION = 2  # goes up whenever a text's buckets change
 
@@ -42,16 +39,6 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
-
-    def __getitem__(self, row: int) -> "Rows":
-        """One message, as a copy that does not keep the batch alive."""
-        codes = self.codes_of(row).copy()
-        return Rows(codes, np.array([0, len(codes)]))
-
-    @staticmethod
-    def join(batches: Sequence["Rows"]) -> "Rows":
-        sizes = np.concatenate([[0], *(np.diff(rows.bounds) for rows in batches)])
-        return Rows(np.concatenate([rows.codes for rows in batches]), np.cumsum(sizes))
 
     def codes_of(self, row: int) -> Codes:
         return self.codes[self.bounds[row] : self.bounds[row + 1]]

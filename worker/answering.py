@@ -19,13 +19,19 @@ from worker.kafka.admin import Topic
 from worker.kafka.headers import Headers
 from worker.kafka.records import Records, now_ms
 from worker.kafka.spans import Ints, Mask, Spans
-from worker.kafka.writer import fit
+from worker.kafka.writer import fitting
 from worker.reasons import Refusals
 from worker.schemas import Verdict
 
 SCORE_DIGITS = 4
 HAM, UNSURE = VERDICTS.index("ham"), VERDICTS.index("unsure")
 VERDICT_NAMES = np.array(VERDICTS, dtype=object)
+
+_ENCODER = msgspec.json.Encoder()
+_VERDICT_HEADERS = Headers.column("spamweir-verdict", VERDICTS)
+_SCORE_HEADERS = Headers.column(
+    "spamweir-score", [step / 10**SCORE_DIGITS for step in range(10**SCORE_DIGITS + 1)]
+)
 
 Write = tuple[Topic, Records]
 
@@ -57,6 +63,7 @@ class Answerer:
     def answer(
         self, records: Records, messages: Messages, model: Snapshot, exact_scores: Floats
     ) -> Answer:
+        """There is a score for each readable record, in order."""
         records = replace(records, headers=records.headers.without(OWN_HEADERS))
         refusals = dict(messages.refusals)
         readable = np.ones(len(records), np.bool_)
@@ -66,7 +73,7 @@ class Answerer:
         verdicts = self.thresholds.verdicts(exact_scores)
         scores = exact_scores.round(SCORE_DIGITS)
         published = self._verdict_records(scored, messages, model, verdicts, scores)
-        fits = fit(self.verdict_topic, published)
+        fits = fitting(self.verdict_topic, published)  # For each scored record, like the scores.
 
         writes: list[Write] = []
         if any(self.forward_topics) and not records.withheld:
@@ -120,12 +127,9 @@ class Answerer:
             rows = np.flatnonzero(np.array([each is topic for each in self.forward_topics])[routes])
             # One already past the topic's retention would be deleted before anyone read it.
             copies = adapted(topic, younger_than(topic, records[rows], "retention.ms"))
-            passed[rows] = fits = fit(topic, copies)
+            passed[rows] = fits = fitting(topic, copies)
             writes.append((topic, copies[fits]))
         return writes, passed
-
-
-_ENCODER = msgspec.json.Encoder()
 
 
 def _with_verdict_headers(
@@ -136,9 +140,3 @@ def _with_verdict_headers(
     steps[readable] = (scores * 10**SCORE_DIGITS).round()
     own = _VERDICT_HEADERS[routes.astype(np.int64)] + _SCORE_HEADERS[steps].only(readable)
     return replace(records, headers=records.headers + own)
-
-
-_VERDICT_HEADERS = Headers.column("spamweir-verdict", VERDICTS)
-_SCORE_HEADERS = Headers.column(
-    "spamweir-score", [step / 10**SCORE_DIGITS for step in range(10**SCORE_DIGITS + 1)]
-)

@@ -12,7 +12,7 @@ from worker.kafka.headers import Headers
 from worker.kafka.packing import LONE_RECORD_OVERHEAD
 from worker.kafka.records import Records
 from worker.kafka.spans import Ints, Mask, Spans
-from worker.kafka.writer import fit
+from worker.kafka.writer import fitting
 from worker.reasons import Reason, Refusals
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class DeadLetters:
         origin += Headers.column("spamweir-reason", reasons)
         refused = replace(refused, headers=refused.headers.without(OWN_HEADERS))
         letters = replace(refused, headers=refused.headers + origin)
-        fits = fit(self.topic, letters)
+        fits = fitting(self.topic, letters)
         return letters if fits.all() else self._cut(refused, origin, ~fits)
 
     def _cut(self, refused: Records, origin: Headers, oversize: Mask) -> Records:

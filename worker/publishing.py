@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from trainer.features import featurise
 from trainer.scoring import Floats, score_rows
@@ -26,6 +26,13 @@ FETCH_BYTES_A_SLICE = 64 << 10
 MOST_FETCH_BYTES = MOST_SLICES * FETCH_BYTES_A_SLICE
 
 
+class _Scoring(NamedTuple):
+    records: Records
+    messages: Messages
+    model: Snapshot
+    scores: Future[Floats]
+
+
 class Publisher:
     """The producer has no back-pressure, so this bounds what waits in it.
 
@@ -41,9 +48,9 @@ class Publisher:
         self._writer = writer
         self._metrics = metrics
         self._kernel_thread = ThreadPoolExecutor(1, "kernel")
-        self._scoring: deque[tuple[Records, Messages, Snapshot, Future[Floats]]] = deque()
+        self._scoring: deque[_Scoring] = deque()
         self._written: list[Answer] = []
-        self._room = 1
+        self._slices_a_commit = 1
         self._due_at = 0.0
 
     def __enter__(self) -> Self:
@@ -54,12 +61,12 @@ class Publisher:
 
     @property
     def fetch_bytes(self) -> int:
-        return self._room * FETCH_BYTES_A_SLICE
+        return self._slices_a_commit * FETCH_BYTES_A_SLICE
 
     @property
     def is_due(self) -> bool:
         waiting = len(self._scoring) + len(self._written)
-        return waiting >= self._room or (waiting > 0 and time.monotonic() > self._due_at)
+        return waiting >= self._slices_a_commit or (waiting > 0 and time.monotonic() > self._due_at)
 
     def add(self, slices: Iterable[tuple[Records, Messages]], model: Snapshot) -> None:
         for records, messages in slices:
@@ -67,7 +74,7 @@ class Publisher:
                 self._due_at = time.monotonic() + GATHER_SECONDS
             rows = featurise(messages.texts)
             scores = self._kernel_thread.submit(score_rows, model.scorer.evidence, rows)
-            self._scoring.append((records, messages, model, scores))
+            self._scoring.append(_Scoring(records, messages, model, scores))
             self._write(leaving=SLICES_AHEAD)
 
     def commit(self) -> None:
@@ -79,7 +86,8 @@ class Publisher:
         if not answers:
             return
         is_quick = time.monotonic() - began < QUICK_COMMIT_SECONDS
-        self._room = min(self._room * 2, MOST_SLICES) if is_quick else max(self._room // 2, 1)
+        slices = self._slices_a_commit * 2 if is_quick else self._slices_a_commit // 2
+        self._slices_a_commit = min(max(slices, 1), MOST_SLICES)
         self._metrics.commits.labels("score").inc()
         for answer in answers:
             self._metrics.count_verdicts(answer.verdicts, answer.scores, answer.timestamps)

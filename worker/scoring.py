@@ -47,6 +47,7 @@ class Scoring:
                 self._may_skip_ahead = False
                 if not pulse.wait(1, f"topic {cluster.input_topic} does not exist yet", warn=True):
                     return
+            self._skip_ahead(admin, source)
             answerer = self._answerer(admin, source)
             transactions = Transactions(
                 cluster, admin, cluster.group, answerer.topics, TRANSACTION_TIMEOUT_MS
@@ -62,7 +63,7 @@ class Scoring:
         self, admin: Admin, source: Topic, answerer: Answerer, writer: Writer, pulse: Pulse
     ) -> None:
         cluster, on_gap = self._settings.cluster, self._metrics.count_gap
-        probation = Probation(self._settings.input, passed=self._place_group(admin, source))
+        probation = Probation(self._settings.input, passed=self._has_answered(admin, source))
         if not self._follower.await_model(pulse):
             return
         with (
@@ -98,17 +99,16 @@ class Scoring:
             explain=settings.explain,
         )
 
-    def _place_group(self, admin: Admin, source: Topic) -> bool:
-        """Honour `--start-from`, and return whether the group has answered records before.
+    def _has_answered(self, admin: Admin, source: Topic) -> bool:
+        committed = admin.committed(self._settings.cluster.group, source.name)
+        return any(offset.metadata != NOTHING_READ for offset in committed.values())
 
-        Only a new group starts from the end. A partition or topic made later is read in full.
-        """
+    def _skip_ahead(self, admin: Admin, source: Topic) -> None:
+        """Only a new group starts from the end. A partition or topic made later is read in full."""
         group = self._settings.cluster.group
-        committed = admin.committed(group, source.name)
-        if not committed and self._may_skip_ahead:
+        if self._may_skip_ahead and not admin.committed(group, source.name):
             ends = admin.ends(source)
             admin.place(
                 group, {key: OffsetAndMetadata(at, NOTHING_READ, -1) for key, at in ends.items()}
             )
         self._may_skip_ahead = False
-        return any(offset.metadata != NOTHING_READ for offset in committed.values())

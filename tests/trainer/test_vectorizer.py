@@ -10,7 +10,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from tests.samples import ANY_TEXT, HAM, SPAM, trained_model
 from trainer.desk import SECTION
 from trainer.errors import UserError
-from trainer.features import N_BUCKETS, Rows, featurise
+from trainer.features import featurise
+from trainer.hashing import N_BUCKETS
 from trainer.model import Model
 from trainer.vectorizer import FoldingVectorizer
 
@@ -59,9 +60,8 @@ def test_pairs_openings_and_typed_words_are_features():
     assert {"call 0000", "0000!", "call＾", "CALL", "0871"} <= set(features("CALL 0871!"))
 
 
-def test_rows_can_be_picked_joined_and_summed():
-    rows = featurise(SPAM[:3])
-    counts = Rows.join([rows[2], rows[0]]).summed([0.5, 0.25])
+def test_rows_sum_as_their_matrix_does():
+    counts = featurise(SPAM[:3]).summed([0.25, 0, 0.5])
     expected = OURS.transform(SPAM[:3]).T @ np.array([0.25, 0, 0.5])
 
     assert counts.buckets.tolist() == np.flatnonzero(expected).tolist()

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trainer.reports import Report
-from worker.decoding import MOST_VALUES_TO_MEND, MessageDecoder, decode_reports
+from worker.decoding import MessageDecoder, decode_reports
+from worker.json_values import MOST_VALUES_TO_MEND
 from worker.kafka.records import Records
 from worker.settings import Input
 

@@ -12,7 +12,7 @@ from worker.kafka.admin import Topic
 from worker.kafka.batches import MAX_DECOMPRESSED_BYTES
 from worker.kafka.headers import decode_headers
 from worker.kafka.records import Records
-from worker.kafka.writer import fit
+from worker.kafka.writer import fitting
 
 BIG = {"compression.type": "zstd", "message.max.bytes": 10**8 + 10**6}
 
@@ -31,7 +31,7 @@ def test_a_dead_letter_always_fits_and_is_marked_if_cut(key_size, value_size, he
 
     letters = DeadLetters(topic).make(records, {0: "not_json", 1: "not_json"})
 
-    assert fit(topic, letters).all()
+    assert fitting(topic, letters).all()
     kept_key, kept_value = letters.keys.tolist()[1], letters.values.tolist()[1]
     headers = decode_headers(letters.headers.encoded.tolist()[1])
     assert key.startswith(kept_key)

@@ -54,7 +54,7 @@ class Writer:
         seams.abandon(self._producer)
 
     def write(self, topic: Topic, records: Records) -> None:
-        """Start sending records that `fit`. Partition numbers wrap round the topic's count."""
+        """Start sending `fitting` records. Partition numbers wrap round the topic's count."""
         if not len(records):
             return
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
@@ -107,7 +107,7 @@ class Writer:
         self._in_transaction = False
 
 
-def fit(topic: Topic, records: Records) -> Mask:
+def fitting(topic: Topic, records: Records) -> Mask:
     """Which records the topic takes. One that it refused would stop all that follow."""
     fits = records.sizes + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
     for row in np.flatnonzero(~fits):
