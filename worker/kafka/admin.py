@@ -100,8 +100,8 @@ class Admin:
         elif error is TopicAuthorizationFailedError:
             raise missing_acl("Create", "Topic", name)
         elif error is not TopicAlreadyExistsError:  # Another replica may have been quicker.
-            problem = f"cannot create topic {name}: {answer['error_message']}"
-            raise error(problem) if _may_pass(error) else UserError(problem)
+            problem = f"Cannot create topic {name}: {answer['error_message']}".rstrip(".")
+            raise PassingError(problem) if _may_pass(error) else UserError(f"{problem}.")
         self.client.wait_for_topics([name])
         if topic := self.find(name):
             return topic
@@ -139,13 +139,17 @@ class Admin:
         return found[transactional_id].state
 
     def idle_transactional_ids(self, prefix: str) -> list[str]:
-        """Those that have no transaction open, or none if the broker is too old to say."""
+        """Those that have no transaction open, or none if the broker is too old to say.
+
+        Kafka keeps the id of every replica for a week, so the newest come first.
+        """
         try:
             by_broker = self.client.list_transactions(state_filters=IDLE_STATES)
         except IncompatibleBrokerVersion:
             return []
-        ids = (each.transactional_id for listed in by_broker.values() for each in listed)
-        return [id_ for id_ in ids if id_.startswith(prefix)]
+        idle = [each for listed in by_broker.values() for each in listed]
+        idle.sort(key=lambda each: each.producer_id, reverse=True)
+        return [each.transactional_id for each in idle if each.transactional_id.startswith(prefix)]
 
     def ends(self, topic: Topic) -> dict[TopicPartition, int]:
         """Where the committed records of each partition end."""

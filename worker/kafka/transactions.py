@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from kafka.admin import TransactionState
 
 from worker.kafka.admin import Admin, Topic
+from worker.kafka.failures import needing
 from worker.kafka.writer import Writer
 from worker.settings import Cluster
 
@@ -31,10 +32,14 @@ class Transactions:
     def writer(self, transactional_id: str | None) -> Iterator[Writer]:
         """It first ends an empty transaction in the way that the id's last one ended."""
         last = self.admin.transaction_state(transactional_id) if transactional_id else None
+        if last in COMMITTED:
+            # Taking up the id erases that it committed, so the offsets must be within reach first.
+            self.admin.members(self.group)
         timeout = {"transaction_timeout_ms": self.timeout_ms}
         with Writer(self.cluster, transactional_id, **timeout) as writer:
             if last in COMMITTED:
-                writer.mark(self.group, self.outputs, commit=True)
+                with needing("Write", "Topic", ", ".join(each.name for each in self.outputs)):
+                    writer.mark(self.group, self.outputs, commit=True)
             elif last:
                 # An abort on the outputs could take an earlier commit's records with it.
                 writer.mark(self.group, outputs=[], commit=False)

@@ -14,6 +14,7 @@ from worker.health import Health
 from worker.kafka.admin import Admin
 from worker.kafka.failures import FinalError
 from worker.kafka.records import Records
+from worker.kafka.transactions import Transactions
 from worker.kafka.writer import Writer
 from worker.learning import Learning
 from worker.metrics import Metrics
@@ -100,6 +101,20 @@ def test_a_denial_is_not_lost_when_more_is_written_after_it(guarded):
         pytest.raises(FinalError, match=f"Write on Topic {name}"),
     ):
         eventually(lambda: writer.write(topic, Records.of([b"x"])), 10)
+
+
+def test_ending_a_commit_again_names_the_write_that_it_lacks(guarded):
+    name, group = guarded.cluster.output_topic, guarded.cluster.group
+    guarded.create(name)
+    lacking = [acl for acl in WORKER if acl != ("Write", "Topic", "verdicts")]
+    cluster = guarded.cluster_of(guarded.user([*lacking, ("Describe", "Topic", "verdicts")]))
+    with Writer(cluster, f"{group}.x") as writer:
+        writer.mark(group, [], commit=True)
+
+    with Admin(cluster) as admin:
+        transactions = Transactions(cluster, admin, group, [admin.find(name)], 10_000)
+        with pytest.raises(FinalError, match=f"Write on Topic {name}"):
+            eventually(lambda: transactions.end_again(f"{group}."), 10)
 
 
 def test_commands_name_the_acl_that_they_lack(guarded):
