@@ -47,8 +47,8 @@ class AllToOne(RangePartitionAssignor):
 
 
 @dataclass(frozen=True)
-class Mandate:
-    """The right to write the model topic, and the state to start from."""
+class Term:
+    """One learner's right to write the model topic, and the state that it starts from."""
 
     epoch: int
     topic: Topic
@@ -59,7 +59,7 @@ class Mandate:
 
 def take_over(
     cluster: Cluster, admin: Admin, reader: GroupReader, writer: Writer, follower: Follower
-) -> Mandate:
+) -> Term:
     """Write a barrier with a higher epoch, and read up to it. Raises if another came first."""
     topic = topics.model_topic(admin, cluster)
     (end,) = admin.ends(topic).values()
@@ -73,4 +73,4 @@ def take_over(
     with follower.holding(topic, after_barrier) as model_log:
         if (model_log.epoch, model_log.epoch_start) != (epoch, after_barrier - 1):
             raise DeposedError("another replica became the learner first")
-        return Mandate(epoch, topic, model_log.latest(), bool(model_log.pending))
+        return Term(epoch, topic, model_log.latest(), bool(model_log.pending))

@@ -17,7 +17,7 @@ from worker import topics
 from worker.control import Forget, Part, Restore, Teach, decode_command
 from worker.dead_letters import DeadLetters
 from worker.decoding import decode_reports
-from worker.election import DeposedError, Mandate
+from worker.election import DeposedError, Term
 from worker.following import Follower
 from worker.kafka.admin import Admin
 from worker.kafka.cursor import Cursor
@@ -40,25 +40,25 @@ class Learner:
     def __init__(
         self,
         settings: Settings,
-        mandate: Mandate,
+        term: Term,
         follower: Follower,
         admin: Admin,
         writer: Writer,
         metrics: Metrics,
     ) -> None:
         self._settings = settings
-        self._epoch, self._topic = mandate.epoch, mandate.topic
+        self._epoch, self._topic = term.epoch, term.topic
         self._follower = follower
         self._admin = admin
         self._writer = writer
         self._metrics = metrics
-        self._policy = Policy(mandate.entries, settings.max_lessons)
+        self._policy = Policy(term.entries, settings.max_lessons)
         self._receipts: Counter[tuple[str, Receipt]] = Counter()
         self._refused: list[Reason] = []
         self._written_up_to = 0
         self._checkpoint_due_at = 0.0
         # Inherited changes may be half of a restore, which must be replayed before they count.
-        self._is_replaying = mandate.inherits_changes
+        self._is_replaying = term.inherits_changes
 
     def take(self, records: Records) -> None:
         """Learn from records of the feedback or the control topic."""

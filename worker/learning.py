@@ -1,7 +1,7 @@
 """The learn loop: every replica stands for election, and the winner turns reports into lessons."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from worker import topics
@@ -52,7 +52,7 @@ class Learning:
                         reader.poll(FETCH_BYTES)
 
     def _serve(self, admin: Admin, reader: GroupReader, pulse: Pulse) -> None:
-        """Be the learner until the group changes or the worker stops."""
+        """Be the learner for one term: until the group changes or the worker stops."""
         settings, cluster = self._settings, self._settings.cluster
         transactional_id = cluster.learner_group if settings.exactly_once else None
         written = (cluster.model_topic, cluster.dead_letter_topic)
@@ -63,11 +63,11 @@ class Learning:
         with (
             transactions.writer(transactional_id) as writer,
             TrafficSampler(admin, settings) as sampler,
-            self._in_office(),
+            self._counted_as_learner(),
         ):
-            mandate = take_over(cluster, admin, reader, writer, self._follower)
-            learner = Learner(settings, mandate, self._follower, admin, writer, self._metrics)
-            log.info("This replica is the learner, in epoch %d", mandate.epoch)
+            term = take_over(cluster, admin, reader, writer, self._follower)
+            learner = Learner(settings, term, self._follower, admin, writer, self._metrics)
+            log.info("This replica is the learner, in epoch %d", term.epoch)
             while pulse.rest(0):
                 for records in reader.slices:
                     learner.take(records)
@@ -78,8 +78,7 @@ class Learning:
                 if is_caught_up:
                     learner.offer(sampler.sample())
                 learner.commit(reader)
-                for topic in (cluster.feedback_topic, cluster.control_topic):
-                    self._metrics.set_lag(topic, reader.lag(topic))
+                self._set_lags(reader.lag)
                 pulse.beat(reader.obstacle)
                 if pulse.rest(GATHER_SECONDS if is_caught_up else 0):
                     reader.poll(FETCH_BYTES)
@@ -87,12 +86,15 @@ class Learning:
                     return
 
     @contextmanager
-    def _in_office(self) -> Iterator[None]:
+    def _counted_as_learner(self) -> Iterator[None]:
         self._metrics.learner.set(1)
         try:
             yield
         finally:
             self._metrics.learner.set(0)
-            cluster = self._settings.cluster
-            for topic in (cluster.feedback_topic, cluster.control_topic):
-                self._metrics.set_lag(topic, 0)
+            self._set_lags(lambda topic: 0)
+
+    def _set_lags(self, lag_of: Callable[[str], int | None]) -> None:
+        cluster = self._settings.cluster
+        for topic in (cluster.feedback_topic, cluster.control_topic):
+            self._metrics.set_lag(topic, lag_of(topic))
