@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 from worker.decoding import MessageDecoder
 from worker.kafka.admin import Admin
 from worker.kafka.cursor import Cursor
+from worker.kafka.failures import PassingError
 from worker.kafka.records import now_ms
 from worker.settings import Settings
 
@@ -41,6 +42,7 @@ class TrafficSampler:
         self._cluster = settings.cluster
         self._grace = settings.grace_seconds
         self._decoder = MessageDecoder(settings.input)
+        self._topic_id: str | None = None
         self._marks: deque[Mark] = deque()
         self._drawn_up_to: dict[int, int] = {}
         self._next_draw = 0.0
@@ -57,6 +59,7 @@ class TrafficSampler:
         if time.monotonic() < self._next_draw:
             return []
         self._next_draw = time.monotonic() + DRAW_SECONDS
+        self._check_topic()
         most_runs = RUNS_IN_A_DRAW if self._drawn_up_to else RUNS_AT_TAKEOVER
         runs = [
             (partition, start, min(start + RUN_LENGTH, fresh.stop))
@@ -68,6 +71,13 @@ class TrafficSampler:
             for records in self._cursor.between(partition, start, end):
                 texts += self._decoder.decode(records).texts
         return texts
+
+    def _check_topic(self) -> None:
+        """Marks and draws are offsets, which mean nothing in a topic that was made again."""
+        name = self._cluster.input_topic
+        previous, self._topic_id = self._topic_id, self._admin.topic_id(name)
+        if previous not in (None, self._topic_id):
+            raise PassingError(f"Topic {name} was deleted")
 
     def _newly_of_age(self) -> dict[int, range]:
         mark = self._mark_a_grace_ago()

@@ -4,6 +4,7 @@ import pytest
 
 from tests.worker.deployment import eventually
 from worker.kafka.admin import Admin
+from worker.kafka.failures import PassingError
 from worker.kafka.records import now_ms
 from worker.settings import Input, Settings
 from worker.topics import HOUR_MS, MINUTE_MS
@@ -39,3 +40,16 @@ def test_a_message_from_a_fast_clock_does_not_hold_back_those_after_it(deploymen
     deployment.commit(deployment.cluster.input_topic, 2)
 
     assert eventually(sampler.sample, 10) == ["from the future", "scored"]
+
+
+@pytest.mark.parametrize("sampler", [0], indirect=True)
+def test_a_topic_that_is_made_again_ends_the_term_and_its_offsets(deployment, sampler):
+    topic = deployment.cluster.input_topic
+    deployment.send(["old"])
+    deployment.commit(topic, 1)
+    assert sampler.sample() == ["old"]
+
+    deployment.delete(topic)
+    deployment.create(topic)
+    with pytest.raises(PassingError, match=f"{topic} was deleted"):
+        eventually(sampler.sample, 5)
