@@ -12,10 +12,12 @@ from trainer.reports import ReportLabel
 from trainer.training import training_order
 from worker import schemas, topics
 from worker.control import Command, Part, Restore, Teach, encode_command, in_chunks
-from worker.kafka.admin import Admin
+from worker.kafka.admin import Admin, Topic
+from worker.kafka.batches import MAX_DECOMPRESSED_BYTES
 from worker.kafka.failures import as_user_errors
+from worker.kafka.packing import LONE_RECORD_OVERHEAD
 from worker.kafka.records import Records
-from worker.kafka.writer import Writer
+from worker.kafka.writer import Writer, fitting
 from worker.settings import Cluster
 
 PATIENCE_SECONDS = 60
@@ -28,20 +30,15 @@ FOLLOWING_SECONDS = 1
 def send_user_report(cluster: Cluster, text: str, label: ReportLabel, reporter: str) -> None:
     value = msgspec.json.encode(schemas.Report(text, label, reporter))
     with Admin(cluster) as admin, Writer(cluster) as writer:
-        writer.write(topics.feedback_topic(admin, cluster), Records.of([value]))
-        writer.commit()
+        _send(writer, topics.feedback_topic(admin, cluster), value)
 
 
 @as_user_errors()
 def send_commands(cluster: Cluster, commands: Iterable[Command]) -> list[int]:
     """Returns the offset after each command."""
-    ends = []
     with Admin(cluster) as admin, Writer(cluster) as writer:
         topic = topics.control_topic(admin, cluster)
-        for command in commands:
-            writer.write(topic, Records.of([encode_command(command)]))
-            ends.append(writer.commit()[topic.name])
-    return ends
+        return [_send(writer, topic, encode_command(command)) for command in commands]
 
 
 @as_user_errors()
@@ -92,3 +89,27 @@ def restore_model(cluster: Cluster, entries: Mapping[bytes, Entry]) -> None:
     ends = send_commands(cluster, parts)
     restore = Restore(name, start=ends[0] - 1 if ends else 0, size=len(entries))
     await_learner(cluster, send_commands(cluster, [restore]))
+    if ends and _earliest_command(cluster) > restore.start:  # The learner refuses half a model.
+        raise UserError(
+            f"Topic {cluster.control_topic} dropped parts of the model before a worker had "
+            "restored it. Check its retention.ms and retention.bytes, and restore again."
+        )
+
+
+@as_user_errors()
+def _earliest_command(cluster: Cluster) -> int:
+    with Admin(cluster) as admin:
+        (start,) = admin.starts(topics.control_topic(admin, cluster)).values()
+    return start
+
+
+def _send(writer: Writer, topic: Topic, value: bytes) -> int:
+    """Returns the offset after it."""
+    record = Records.of([value])
+    if (
+        len(value) + LONE_RECORD_OVERHEAD > MAX_DECOMPRESSED_BYTES
+        or not fitting(topic, record).all()
+    ):
+        raise UserError(f"A report of {len(value):,} bytes is too large for topic {topic.name}.")
+    writer.write(topic, record)
+    return writer.commit()[topic.name]

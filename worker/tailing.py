@@ -1,5 +1,6 @@
 """The verdicts of a running deployment, as they come."""
 
+import time
 from collections.abc import Iterator
 
 from trainer.errors import UserError
@@ -9,9 +10,14 @@ from worker.kafka.failures import as_user_errors
 from worker.kafka.records import Records
 from worker.settings import Cluster
 
+PROBE_SECONDS = 2
+
 
 def tail_verdicts(cluster: Cluster, look_back: int | None) -> Iterator[Records]:
-    """Never ends. Starts `look_back` offsets before each partition's end, or else at its start."""
+    """Starts `look_back` offsets before each partition's end, or else at its start.
+
+    It ends only by raising, when the cluster or the topic has gone.
+    """
     with as_user_errors(), Admin(cluster) as admin, Cursor(cluster, cluster.output_topic) as cursor:
         topic = admin.find(cluster.output_topic)
         if topic is None:
@@ -26,4 +32,9 @@ def tail_verdicts(cluster: Cluster, look_back: int | None) -> Iterator[Records]:
             }
         )
         while True:
-            yield from cursor.poll()
+            probe_at = time.monotonic() + PROBE_SECONDS
+            while time.monotonic() < probe_at:
+                yield from cursor.poll()
+            # To a poll, a broker that is down and a deleted topic both look like a quiet one.
+            if admin.topic_id(topic.name) != topic.id:
+                raise UserError(f"Topic {topic.name} was deleted.")

@@ -1,9 +1,14 @@
+import random
+import re
+import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from email.message import EmailMessage
 
 import pytest
+from confluent_kafka import TopicPartition
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,7 +16,11 @@ from tests.worker.deployment import SPAM, eventually
 from trainer.errors import UserError
 from trainer.lessons import MAX_TEXT_CHARACTERS, Lesson
 from worker.cli.times import format_time, parse_time
+from worker.kafka.admin import Admin
+from worker.kafka.batches import MAX_DECOMPRESSED_BYTES
 from worker.live import read_model
+from worker.sending import send_user_report
+from worker.tailing import tail_verdicts
 
 
 @pytest.mark.parametrize(
@@ -90,8 +99,26 @@ def test_status_says_what_to_fix_and_tail_shows_verdicts_as_text(deployment):
     assert "FIX" not in deployment.command("status").stdout
 
 
-def test_restore_says_when_forgotten_reports_are_left_out(deployment, tmp_path):
-    deployment.start()
+def test_tail_says_when_its_topic_is_deleted(deployment):
+    topic = deployment.cluster.output_topic
+    deployment.create(topic)
+    deployment.produce(topic, ["verdict"])
+    verdicts = tail_verdicts(deployment.cluster, look_back=None)
+    next(verdicts)
+
+    deployment.delete(topic)
+    with pytest.raises(UserError, match=f"{topic} was deleted"):
+        next(verdicts)
+
+
+def test_a_topic_that_cannot_be_made_is_named_in_a_sentence(deployment):
+    with Admin(deployment.cluster) as admin, pytest.raises(UserError) as caught:
+        admin.ensure("wrong", config={"cleanup.policy": "never"})
+    assert re.fullmatch(r"Cannot create topic wrong: .*cleanup\.policy.*[^.]\.", str(caught.value))
+
+
+def test_restore_says_what_it_left_out_and_when_it_was_refused(deployment, tmp_path):
+    worker = deployment.start()
     deployment.seed()
     backup = tmp_path / "backup.model"
     deployment.command("model", "export", backup)
@@ -99,6 +126,26 @@ def test_restore_says_when_forgotten_reports_are_left_out(deployment, tmp_path):
 
     deployment.command("forget", "--since", "1h")
     assert "Left out 72 of its 72 reports" in deployment.command("model", "restore", backup).stdout
+
+    control = deployment.cluster.control_topic
+    (start,) = deployment.ends(control)
+    worker.process.send_signal(signal.SIGSTOP)
+    with ThreadPoolExecutor() as background:
+        restoring = background.submit(deployment.command, "model", "restore", backup, check=False)
+        eventually(lambda: deployment.ends(control) == [start + 2])  # One part, and the command.
+        (gone,) = deployment.admin.delete_records([TopicPartition(control, 0, start + 1)]).values()
+        gone.result()
+        worker.process.send_signal(signal.SIGCONT)
+    done = restoring.result()
+    assert "Refused a command" in worker.log
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "dropped parts of the model" in done.stderr
+
+
+def test_a_report_that_the_learner_would_not_get_is_refused(deployment):
+    for text in (random.Random(0).randbytes(2 << 20).hex(), "a" * MAX_DECOMPRESSED_BYTES):
+        with pytest.raises(UserError, match="too large for topic"):
+            send_user_report(deployment.cluster, text, "spam", "u1")
 
 
 def lesson_texts(worker, deployment, reports):
@@ -109,15 +156,16 @@ def lesson_texts(worker, deployment, reports):
 
 
 def test_a_reported_mail_is_read_past_a_long_attachment(deployment):
-    def mail(text):
+    def mail(text, padding):
         message = EmailMessage()
-        message.add_attachment(bytes(MAX_TEXT_CHARACTERS), "image", "png")
+        message.add_attachment(bytes(padding), "image", "png")
         message.add_attachment(text, disposition="inline")
         return message.as_string()
 
     worker = deployment.start("--format", "email")
-    deployment.command("report", "spam", mail(SPAM[0]))
-    deployment.command("report", "spam", mail(SPAM[1]), "--reporter", "u1")
+    deployment.command("report", "spam", mail(SPAM[0], MAX_TEXT_CHARACTERS))
+    past_an_argument = mail(SPAM[1], 1 << 20)
+    deployment.command("report", "spam", "-", "--reporter", "u1", input=past_an_argument)
 
     assert lesson_texts(worker, deployment, reports=2) == {SPAM[0], SPAM[1]}
 

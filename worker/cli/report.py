@@ -1,5 +1,6 @@
 """`spamweir report` and `spamweir forget`."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -19,12 +20,18 @@ def report(
         ReportLabel,
         typer.Argument(case_sensitive=False, help="retract takes back an earlier report."),
     ],
-    text: Annotated[str, typer.Argument(help="The message, exactly as it was sent.")],
+    text: Annotated[
+        str, typer.Argument(help="The message, exactly as it was sent, or - to read it from stdin.")
+    ],
     reporter: Annotated[
         str | None, typer.Option(help="Report as this user, not as the operator.")
     ] = None,
 ) -> None:
     """Report one message: as the operator, whose word is final, or as a user."""
+    if text == "-":
+        from trainer.corpus.table import TextFile
+
+        text = TextFile.detect("standard input", sys.stdin.buffer.read()).message()
     if not text.strip():
         raise UserError("The message to report is empty.")
     _require_utf8("The message to report", text)

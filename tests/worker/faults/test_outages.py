@@ -1,6 +1,11 @@
+from dataclasses import replace
+
 import psutil
+import pytest
 
 from tests.worker.deployment import eventually
+from trainer.errors import UserError
+from worker.tailing import tail_verdicts
 
 
 def has_kept_trying(worker):
@@ -51,3 +56,14 @@ def test_a_write_that_is_always_refused_keeps_the_worker_unready(deployment):
     deployment.configure(cluster.output_topic, {"message.timestamp.before.max.ms": 60_000})
     assert len(deployment.verdicts(5000)) == 5000
     worker.ready()
+
+
+def test_tail_says_when_the_broker_has_gone(deployment, proxy):
+    cluster = replace(deployment.cluster, bootstrap_servers=proxy.address)
+    deployment.create(cluster.output_topic)
+    deployment.produce(cluster.output_topic, ["verdict"])
+    verdicts = tail_verdicts(cluster, look_back=None)
+    next(verdicts)
+
+    with proxy.down(), pytest.raises(UserError, match="Kafka"):
+        next(verdicts)
