@@ -209,6 +209,7 @@ class Deployment:
         """A dict is sent as JSON. `fields` go to each `produce` call."""
         failures = []
         producer = Producer(self.client | {"enable.idempotence": True} | (config or {}))
+        producer.list_topics(topic, 60)  # Or it waits half a second to ask for a producer id.
         for value in values:
             producer.produce(
                 topic,

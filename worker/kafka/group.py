@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
@@ -70,6 +71,8 @@ class GroupReader:
         self._on_gap = on_gap
         self._admin, self._topics = admin, topics
         self._uncommitted: dict[TopicPartition, int] = {}
+        self._uncommitted_gaps: Counter[str] = Counter()
+        self._committed_gaps: Counter[str] = Counter()
         self._is_unpacking = False
         self._last_answer = self._last_caught_up = self._last_check = time.monotonic()
         self.member = self._consumer.group_metadata()
@@ -118,6 +121,8 @@ class GroupReader:
 
     def poll(self, max_bytes: int) -> None:
         """Wait up to a second for `slices`. Raises if the broker cannot be reached."""
+        while self._committed_gaps:  # Only now is it sure: no poll follows a failed commit.
+            self._on_gap(*self._committed_gaps.popitem())
         seams.limit_fetches(self._consumer, max_bytes)
         fetched = self._fetch()
         self.slices = self._unpack(fetched)
@@ -132,6 +137,8 @@ class GroupReader:
     def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
         """The offsets that cover what was handed out since the last call."""
         offsets, self._uncommitted = self._uncommitted, {}
+        self._committed_gaps += self._uncommitted_gaps
+        self._uncommitted_gaps.clear()
         if offsets:
             self._check_topics()
         return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
@@ -160,6 +167,7 @@ class GroupReader:
         self.has_rebalanced = self.member != previous
         if self.has_rebalanced:
             self._uncommitted.clear()
+            self._uncommitted_gaps.clear()
         for partition, offset in gone.items():
             self._skip_gap(partition, offset)
         return fetched
@@ -179,9 +187,9 @@ class GroupReader:
             "Offset %d is gone from topic %s, partition %d: going on from the earliest, %d",
             *(offset, *partition, earliest),
         )
-        self._on_gap(partition.topic, max(earliest - offset, 0))
         self._consumer.seek(partition, earliest)
         self._uncommitted[partition] = earliest
+        self._uncommitted_gaps[partition.topic] += max(earliest - offset, 0)
 
     def _unpack(self, fetched: dict[TopicPartition, list[Batch]]) -> Iterator[Records]:
         """In a backlog it goes on through further fetches, so that none waits for a commit."""

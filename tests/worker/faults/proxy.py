@@ -1,4 +1,4 @@
-"""A loopback proxy between workers and their brokers, which can hold, cut and slow what passes."""
+"""A loopback proxy between workers and brokers, which can hold, cut, slow and garble traffic."""
 
 import socket
 import threading
@@ -41,6 +41,7 @@ class Proxy:
         self._lock = threading.Lock()
         self._is_down = False
         self._bytes_a_second = None
+        self._to_garble = None
 
     def __enter__(self):
         return self
@@ -107,6 +108,10 @@ class Proxy:
         finally:
             self._bytes_a_second = None
 
+    def garble(self, mark):
+        """Reverse these bytes in the next answer that holds them."""
+        self._to_garble = mark
+
     @contextmanager
     def holding(self, api, *marks, provoke=lambda: None):
         """Wait for a request of this kind with these marks in it, and hold it during the block."""
@@ -152,6 +157,8 @@ class Proxy:
     def _answer(self, broker, client):
         with suppress(OSError):
             while data := broker.recv(1 << 16):
+                if (mark := self._to_garble) and mark in data:
+                    data, self._to_garble = data.replace(mark, mark[::-1]), None
                 self._send(client, data)
         _hang_up(client)
 

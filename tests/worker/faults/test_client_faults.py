@@ -3,16 +3,19 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import pytest
+from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 from kafka.errors import KafkaError
 
 from tests.worker.deployment import eventually
 from tests.worker.faults.proxy import JOIN_GROUP, OFFSET_FETCH
 from worker.kafka.admin import Admin
+from worker.kafka.cursor import Cursor
 from worker.kafka.group import GroupReader
 from worker.kafka.records import Records
 from worker.kafka.writer import Writer
@@ -41,10 +44,10 @@ def reader(cluster):
 
 
 @contextmanager
-def join(cluster, **config):
+def join(cluster, on_gap=print, **config):
     with Admin(cluster) as admin:
         topics = [admin.find(cluster.input_topic)]
-        with GroupReader(cluster, admin, cluster.group, topics, print, **config) as reader:
+        with GroupReader(cluster, admin, cluster.group, topics, on_gap, **config) as reader:
             yield reader
 
 
@@ -104,6 +107,44 @@ def test_a_refused_batch_commits_no_offsets(deployment, cluster, output, reader)
         assert max(deployment.committed()) < 0
 
 
+def test_a_commit_fails_after_the_producers_epoch_is_raised(deployment, cluster, output):
+    with Writer(cluster, cluster.group, transaction_timeout_ms=500) as writer:
+        writer.write(output, Records.of([b"in time"]))
+        writer.flush()
+        deployment.settle(output.name)  # The broker has aborted it, in a higher epoch.
+        writer.write(output, Records.of([b"too late"]))
+        with pytest.raises(KafkaError, match="InvalidProducerEpoch"):
+            writer.commit()
+
+
+def test_a_commit_that_follows_another_does_not_sleep_long(cluster, output, monkeypatch):
+    naps = []
+
+    def sleep(seconds):
+        naps.append(seconds)
+        time.sleep(seconds)
+
+    clock = SimpleNamespace(**vars(time) | {"sleep": sleep})
+    with Writer(cluster, cluster.group) as writer:
+        monkeypatch.setattr("kafka.producer.sender.time", clock)
+
+        def commit():
+            writer.write(output, Records.of([b"verdict"]))
+            writer.commit()
+            return naps
+
+        assert max(eventually(lambda: any(commit() for _ in range(10)) and naps, 20)) < 0.01
+
+
+def test_reading_a_missing_topic_does_not_make_it(deployment):
+    cluster = deployment.cluster
+    with Cursor(cluster, cluster.model_topic) as cursor:
+        cursor.seek({0: 0})
+        assert list(cursor.poll()) == []
+
+    deployment.create(cluster.model_topic)  # Raises if it is there.
+
+
 def test_a_commit_outlives_a_short_loss_of_its_coordinator(deployment, proxy, cluster, output):
     with Writer(cluster, cluster.group) as writer, ThreadPoolExecutor() as background:
         writer.write(output, Records.of([b"verdict"]))
@@ -126,6 +167,40 @@ def test_a_former_member_cannot_commit(deployment, cluster, output):
 
     with Writer(cluster, cluster.group):
         assert deployment.read(output.name) == []
+
+
+def test_offsets_that_were_refused_do_not_go_out_with_later_ones(deployment, cluster):
+    with Writer(cluster, cluster.group) as writer:
+        with join(cluster) as former:
+            read(former, 6)
+        with pytest.raises(KafkaError, match="CommitFailed"):
+            writer.commit(former)
+
+        with join(cluster) as reader, suppress(KafkaError):
+            read(reader, 6)
+            reader.take_offsets()
+            deployment.send([b"d"], partition=1)
+            read(reader, 1)
+            writer.commit(reader)
+
+    with Writer(cluster, cluster.group):
+        assert deployment.committed()[0] < 0
+
+
+def test_a_gap_is_counted_once_though_its_first_commit_is_lost(deployment, cluster):
+    topic, gaps = cluster.input_topic, []
+    deployment.commit(topic, 0)
+    (deleted,) = deployment.admin.delete_records([TopicPartition(topic, 0, 2)]).values()
+    deleted.result()
+
+    with join(cluster, lambda *gap: gaps.append(gap)) as reader:
+        read(reader, 4)
+        reader.take_offsets()
+    with join(cluster, lambda *gap: gaps.append(gap)) as reader:
+        read(reader, 4)
+        reader.commit(reader.take_offsets())
+        poll(reader)
+    assert gaps == [(topic, 2)]
 
 
 def test_a_rebalance_goes_back_to_the_committed_offsets(cluster, reader):

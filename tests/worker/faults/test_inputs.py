@@ -108,6 +108,7 @@ def test_an_input_topic_made_again_is_read_from_its_start(running):
     running.delete(topic)
     running.create(topic)
     running.send(messages(range(10)))
+    time.sleep(SAME_TOPIC_SECONDS)
     worker.process.send_signal(signal.SIGCONT)
 
     await_commit(running)
@@ -129,6 +130,13 @@ def test_an_input_topic_made_again_during_a_commit_is_read_from_its_start(runnin
     eventually(lambda: "was deleted" in worker.log)
     await_commit(running)
     assert ids(running)[-10:] == list(range(10))
+
+
+def test_a_batch_that_is_damaged_on_its_way_is_fetched_again(running, proxy):
+    proxy.garble(b"damaged on its way")
+    running.ask(["damaged on its way"])
+
+    assert "checksum" in running.workers[0].log
 
 
 def test_a_lower_size_limit_on_the_output_stalls_nothing(running):

@@ -1,4 +1,4 @@
-"""The ACLs in the manual are enough, and the password stays out of sight."""
+"""The ACLs in the manual are enough, and the password and the texts stay out of sight."""
 
 import json
 from contextlib import closing
@@ -18,6 +18,7 @@ from worker.status import check_up
 from worker.tailing import tail_verdicts
 
 LATE_SPAM = "Your parcel is held: pay the fee at parcel.example"
+UNREADABLE = "a message that is no JSON"
 
 
 def test_a_worker_and_its_operator_need_no_more(guarded):
@@ -60,7 +61,7 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     assert json.loads(guarded.read(inbox, 1)[-1].value())["text"] == HAM[0]
     with closing(tail_verdicts(watcher, look_back=None)) as verdicts:
         assert len(next(verdicts)) >= 1
-    guarded.send([b"not JSON"])
+    guarded.send([UNREADABLE])
     assert len(guarded.dead_letters(1)) == 1
 
     sending.send_user_report(application, LATE_SPAM, "spam", "u1")
@@ -76,4 +77,5 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     seen = worker.get("/metrics")[1] + worker.get("/readyz")[1]
     assert worker.stop() == 0
     assert "Authenticated as" in worker.log
-    assert PASSWORD not in seen + worker.log
+    private = [PASSWORD, *SPAM, *HAM, LATE_SPAM, UNREADABLE]
+    assert [each for each in private if each in seen + worker.log] == []

@@ -1,0 +1,79 @@
+"""The producer has no back-pressure, so the publisher must take less while commits are slow."""
+
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from tests.worker.faults.proxy import END_TXN
+from trainer.ledger import Ledger
+from worker import publishing
+from worker.answering import Answerer
+from worker.dead_letters import DeadLetters
+from worker.decoding import MessageDecoder
+from worker.following import Snapshot
+from worker.health import Health
+from worker.kafka.admin import Admin
+from worker.kafka.group import GroupReader
+from worker.kafka.records import Records
+from worker.kafka.writer import Writer
+from worker.metrics import Metrics
+from worker.publishing import FETCH_BYTES_A_SLICE, MOST_SLICES, Publisher
+from worker.settings import Cutoffs, Input
+
+SLOW_SECONDS = 0.05
+
+
+@pytest.fixture
+def publisher(deployment, proxy, monkeypatch):
+    """No clock makes a commit due, or slow, until the test says so."""
+    monkeypatch.setattr(publishing, "GATHER_SECONDS", math.inf)
+    monkeypatch.setattr(publishing, "QUICK_COMMIT_SECONDS", math.inf)
+    cluster = replace(deployment.cluster, bootstrap_servers=proxy.address)
+    metrics = Metrics(cluster, Health(["follow", "score", "learn"]))
+    with Admin(cluster) as admin:
+        source, output = admin.ensure(cluster.input_topic), admin.ensure(cluster.output_topic)
+        answerer = Answerer(output, [], DeadLetters(output), Cutoffs().thresholds(), explain=False)
+        with (
+            GroupReader(cluster, admin, cluster.group, [source], print) as reader,
+            Writer(cluster, cluster.group) as writer,
+            Publisher(answerer, reader, writer, metrics) as publisher,
+        ):
+            yield publisher
+
+
+def test_commits_grow_while_they_are_quick_and_shrink_while_they_are_slow(
+    deployment, proxy, publisher, monkeypatch
+):
+    records, model = Records.of([b"hello"]), Snapshot(Ledger().model.scorer(), 0)
+    one_slice = [(records, MessageDecoder(Input(format="text")).decode(records))]
+
+    def fill_and_commit():
+        count = 0
+        while not publisher.is_due and count <= MOST_SLICES:
+            publisher.add(one_slice, model)
+            count += 1
+        assert publisher.fetch_bytes == count * FETCH_BYTES_A_SLICE
+        publisher.commit()
+        return count
+
+    def slowly():
+        begun = []
+        with (
+            ThreadPoolExecutor() as background,
+            proxy.holding(
+                END_TXN, provoke=lambda: begun.append(background.submit(fill_and_commit))
+            ),
+        ):
+            time.sleep(SLOW_SECONDS)
+        return begun[0].result()
+
+    quick = [fill_and_commit() for _ in range(7)]
+    monkeypatch.setattr(publishing, "QUICK_COMMIT_SECONDS", SLOW_SECONDS)
+    slow = [slowly() for _ in range(7)]
+
+    assert quick == [1, 2, 4, 8, 16, 32, 32]
+    assert slow == [32, 16, 8, 4, 2, 1, 1]
+    assert len(deployment.verdicts()) == sum(quick + slow)
