@@ -15,7 +15,8 @@ x-spamweir: &spamweir
 
 services:
   kafka:
-    image: &kafka apache/kafka:4.3.2
+    # 4.3.0 to 4.4.0 can leave a transaction hanging as they shut down: see docs/guarantees.md.
+    image: &kafka apache/kafka:4.2.2
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
