@@ -43,6 +43,16 @@ def reader(cluster):
         yield joined
 
 
+@pytest.fixture
+def former(cluster):
+    """A reader that has read everything, committed nothing and left the group."""
+    with Admin(cluster) as admin:
+        topics = [admin.find(cluster.input_topic)]
+        with GroupReader(cluster, admin, cluster.group, topics, print) as reader:
+            read(reader, 6)
+        yield reader
+
+
 @contextmanager
 def join(cluster, on_gap=print, **config):
     with Admin(cluster) as admin:
@@ -157,22 +167,18 @@ def test_a_commit_outlives_a_short_loss_of_its_coordinator(deployment, proxy, cl
     assert len(deployment.read(output.name)) == 1
 
 
-def test_a_former_member_cannot_commit(deployment, cluster, output):
+def test_a_former_member_cannot_commit(deployment, cluster, output, former):
     with Writer(cluster, cluster.group) as writer:
-        with join(cluster) as reader:
-            read(reader, 6)
         writer.write(output, Records.of([b"verdict"]))
         with pytest.raises(KafkaError, match="CommitFailed"):
-            writer.commit(reader)
+            writer.commit(former)
 
     with Writer(cluster, cluster.group):
         assert deployment.read(output.name) == []
 
 
-def test_offsets_that_were_refused_do_not_go_out_with_later_ones(deployment, cluster):
+def test_offsets_that_were_refused_do_not_go_out_with_later_ones(deployment, cluster, former):
     with Writer(cluster, cluster.group) as writer:
-        with join(cluster) as former:
-            read(former, 6)
         with pytest.raises(KafkaError, match="CommitFailed"):
             writer.commit(former)
 
