@@ -18,7 +18,8 @@ MAX_DECOMPRESSED_BYTES = 64 << 20
 """How much of one batch is decompressed. Producers send at most 1 MiB unless told otherwise."""
 
 HEADER = struct.Struct(">qiibIhiqqqhii")
-LENGTH = struct.Struct(">8xi4xb")
+PREFIX = struct.Struct(">qi4xb")
+"""Offset, length and format version, which every format has in the same place."""
 LENGTH_ENDS_AT = 12
 CRC_COVERS_FROM = 21
 FORMAT_VERSION = 2
@@ -55,7 +56,7 @@ def committed_batches(
     """
     upcoming = deque(sorted(aborted))
     aborting: set[int] = set()
-    for start, end in _bounds(fetched):
+    for start, end in _bounds(fetched, partition):
         (base, _, epoch, _, crc, flags, last, time, max_time, producer, _, _, count) = (
             HEADER.unpack_from(fetched, start)
         )
@@ -85,15 +86,18 @@ def committed_batches(
         )
 
 
-def _bounds(fetched: bytes) -> Iterator[tuple[int, int]]:
+def _bounds(fetched: bytes, partition: int) -> Iterator[tuple[int, int]]:
     start = 0
-    while start + LENGTH.size <= len(fetched):
-        length, version = LENGTH.unpack_from(fetched, start)
+    while start + PREFIX.size <= len(fetched):
+        offset, length, version = PREFIX.unpack_from(fetched, start)
         end = start + LENGTH_ENDS_AT + length
         if end > len(fetched):  # The broker cuts the last batch to fit the fetch size.
             return
         if version != FORMAT_VERSION:
-            raise UserError("a topic holds records in a format from before Kafka 0.11")
+            raise UserError(
+                f"In partition {partition}, the record at offset {offset} has a format from "
+                "before Kafka 0.11: move the group's offset past such records."
+            )
         if end - start < HEADER.size:
             raise CorruptRecordError("a record batch is shorter than its header")
         yield start, end

@@ -2,6 +2,7 @@
 
 import contextlib
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kafka.errors import CorruptRecordError
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
+from kafka.record.legacy_records import LegacyRecordBatchBuilder
 
 from trainer.errors import UserError
 from worker.kafka import batches, unpacking
@@ -27,6 +29,8 @@ from worker.kafka.records import Records
 from worker.kafka.unpacking import unpack
 
 NONE, GZIP, SNAPPY, LZ4, ZSTD = CODECS = range(5)
+BASE_OFFSET_BYTES = 8
+MIB = 1 << 20
 
 payloads = st.none() | st.binary(max_size=200)
 names = st.sampled_from(["spamweir-x", "SPAMWEIR-", "spamweir", "spamweir\r"]) | st.text(max_size=9)
@@ -42,6 +46,10 @@ def encoded(rows, base=0, codec=NONE, producer=-1, flags=0, step=1):
     batch = builder.build()
     struct.pack_into(">q", batch, 0, base)
     batch[CRC_COVERS_FROM + 1] |= flags
+    return signed(batch)
+
+
+def signed(batch):
     struct.pack_into(">I", batch, CRC_COVERS_FROM - 4, crc32c(batch[CRC_COVERS_FROM:]))
     return bytes(batch)
 
@@ -198,7 +206,48 @@ def test_damaged_records_are_refused_or_stay_in_bounds(rows, data, codec, slice_
             assert sum(packed.n_records for packed in pack(records, 1, 999)) == len(records)
 
 
-@given(st.binary(max_size=300))
-def test_arbitrary_bytes_give_no_records(fetched):
+@settings(max_examples=500)
+@given(rows, st.dictionaries(st.integers(BASE_OFFSET_BYTES, HEADER.size - 1), st.integers(0, 255)))
+def test_a_damaged_header_is_refused_or_gives_only_what_was_sent(rows, damage):
+    fetched = bytearray(encoded(rows))
+    for at, byte in damage.items():
+        fetched[at] = byte
+
     with contextlib.suppress(CorruptRecordError, UserError):
-        assert slices(fetched) == []
+        values = column(slices(signed(fetched)), lambda records: records.values)
+        assert values in ([], [value for _, _, value, _ in rows])
+
+
+@pytest.mark.parametrize("length", range(-12, HEADER.size - 12, 12))
+def test_a_batch_that_is_shorter_than_its_header_is_refused(length):
+    fetched = bytearray(encoded([(0, None, b"a", [])]))
+    struct.pack_into(">i", fetched, BASE_OFFSET_BYTES, length)
+    with pytest.raises(CorruptRecordError, match="shorter than its header"):
+        slices(bytes(fetched))
+
+
+def test_an_old_record_format_is_refused_with_its_place():
+    old = LegacyRecordBatchBuilder(1, NONE, 1 << 20)
+    old.append(7, 0, None, b"hello")
+    with pytest.raises(UserError, match=r"partition 3.* offset 7 .*Kafka 0\.11.*\.$"):
+        slices(bytes(old.build()))
+
+
+def peak_bytes_to_unpack(fetched, limit, monkeypatch):
+    for module in (batches, unpacking):
+        monkeypatch.setattr(module, "MAX_DECOMPRESSED_BYTES", limit)
+    slices(encoded([(0, None, bytes(MIB), [])]))  # Loading the kernels takes memory too.
+    held = list(committed_batches(fetched, 3, 0, ()))  # As a poll holds them.
+    tracemalloc.start()
+    try:
+        assert sum(len(records) for records, _ in unpack("topic", held))
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("codec", [GZIP, LZ4, ZSTD])
+def test_a_bomb_takes_no_more_memory_than_the_limit_allows(codec, monkeypatch):
+    bomb = encoded([(0, None, bytes(32 * MIB), [])], codec=codec)
+
+    assert peak_bytes_to_unpack(bomb, 2 * MIB, monkeypatch) < 8 * MIB
