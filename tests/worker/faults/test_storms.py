@@ -13,8 +13,8 @@ def weather(deployment, storm, faults):
 
 def test_exactly_one_answer_through_crashes_and_freezes(deployment, broker, proxy):
     storm = Storm(deployment, [broker], proxy, "exactly-once")
-    faults = [storm.join_or_leave, storm.kill_scorer, storm.kill_learner, storm.freeze_learner]
-    weather(deployment, storm, [*faults, storm.join_or_leave])
+    faults = [storm.kill_scorer, storm.kill_learner, storm.freeze_scorer, storm.freeze_learner]
+    weather(deployment, storm, [storm.join_or_leave, *faults, storm.join_or_leave])
 
 
 def test_exactly_one_answer_through_cuts_and_a_restart(deployment, broker, proxy):
