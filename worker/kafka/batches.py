@@ -9,6 +9,7 @@ import lz4.frame
 import msgspec
 import zstandard
 from crc32c import crc32c
+from kafka import TopicPartition
 from kafka.codec import snappy_decode
 from kafka.errors import CorruptRecordError
 
@@ -48,7 +49,7 @@ class Batch(msgspec.Struct, gc=False):
 
 
 def committed_batches(
-    fetched: bytes, partition: int, fetch_offset: int, aborted: Iterable[tuple[int, int]]
+    fetched: bytes, source: TopicPartition, fetch_offset: int, aborted: Iterable[tuple[int, int]]
 ) -> Iterator[Batch]:
     """Every complete batch. Markers and aborted batches come out empty, to move the offset on.
 
@@ -56,12 +57,12 @@ def committed_batches(
     """
     upcoming = deque(sorted(aborted))
     aborting: set[int] = set()
-    for start, end in _bounds(fetched, partition):
+    for start, end in _bounds(fetched, source):
         (base, _, epoch, _, crc, flags, last, time, max_time, producer, _, _, count) = (
             HEADER.unpack_from(fetched, start)
         )
         if crc32c(fetched[start + CRC_COVERS_FROM : end]) != crc:
-            raise CorruptRecordError(f"bad checksum in partition {partition} at offset {base}")
+            raise CorruptRecordError(f"bad checksum in {_place(source, base)}")
         while upcoming and upcoming[0][0] <= base + last:
             aborting.add(upcoming.popleft()[1])
 
@@ -73,7 +74,7 @@ def committed_batches(
         appended = bool(flags & LOG_APPEND_TIME)
         time = max_time if appended else time
         yield Batch(
-            partition,
+            source.partition,
             epoch,
             base,
             fetch_offset,
@@ -86,7 +87,7 @@ def committed_batches(
         )
 
 
-def _bounds(fetched: bytes, partition: int) -> Iterator[tuple[int, int]]:
+def _bounds(fetched: bytes, source: TopicPartition) -> Iterator[tuple[int, int]]:
     start = 0
     while start + PREFIX.size <= len(fetched):
         offset, length, version = PREFIX.unpack_from(fetched, start)
@@ -95,13 +96,17 @@ def _bounds(fetched: bytes, partition: int) -> Iterator[tuple[int, int]]:
             return
         if version != FORMAT_VERSION:
             raise UserError(
-                f"In partition {partition}, the record at offset {offset} has a format from "
-                "before Kafka 0.11: move the group's offset past such records."
+                f"The record in {_place(source, offset)} has a format from before Kafka 0.11: "
+                "move the group's offset past such records."
             )
         if end - start < HEADER.size:
             raise CorruptRecordError("a record batch is shorter than its header")
         yield start, end
         start = end
+
+
+def _place(source: TopicPartition, offset: int) -> str:
+    return f"topic {source.topic}, partition {source.partition}, offset {offset}"
 
 
 def decompress(batch: Batch) -> bytes:

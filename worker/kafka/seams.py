@@ -47,7 +47,7 @@ class _WholeBatches:
         aborted = [(each.first_offset, each.producer_id) for each in aborted_transactions or ()]
         fetched = bytes(records._buffer)
         self._batches: list[Batch] | None = list(
-            committed_batches(fetched, partition.partition, fetch_offset, aborted)
+            committed_batches(fetched, partition, fetch_offset, aborted)
         )
         self._on_drain = on_drain
         self.topic_partition = partition

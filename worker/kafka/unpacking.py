@@ -34,9 +34,7 @@ def unpack(topic: str, batches: Iterable[Batch]) -> Iterator[Slice]:
     """Gather small batches and split large ones. Only a slice's worth is decompressed ahead."""
     gathered: list[Batch] = []
     size = 0
-    for batch in batches:
-        if batch.codec != NO_CODEC:
-            batch.body = decompress(batch)
+    for batch in map(_decompressed, batches):
         if gathered and size + len(batch.body) > SLICE_BYTES:
             yield _parse(topic, gathered)
             gathered, size = [], 0
@@ -47,6 +45,13 @@ def unpack(topic: str, batches: Iterable[Batch]) -> Iterator[Slice]:
             size += len(batch.body)
     if gathered:
         yield _parse(topic, gathered)
+
+
+def _decompressed(batch: Batch) -> Batch:
+    """A copy: the fetch holds on to every one of its batches until the last is done."""
+    if batch.codec == NO_CODEC:
+        return batch
+    return msgspec.structs.replace(batch, body=decompress(batch))
 
 
 def _split(topic: str, batch: Batch) -> Iterator[Slice]:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kafka import TopicPartition
 from kafka.errors import CorruptRecordError
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 from kafka.record.legacy_records import LegacyRecordBatchBuilder
@@ -31,6 +32,7 @@ from worker.kafka.unpacking import unpack
 NONE, GZIP, SNAPPY, LZ4, ZSTD = CODECS = range(5)
 BASE_OFFSET_BYTES = 8
 MIB = 1 << 20
+SOURCE = TopicPartition("topic", 3)
 
 payloads = st.none() | st.binary(max_size=200)
 names = st.sampled_from(["spamweir-x", "SPAMWEIR-", "spamweir", "spamweir\r"]) | st.text(max_size=9)
@@ -55,7 +57,7 @@ def signed(batch):
 
 
 def slices(fetched, offset=0, aborted=()):
-    return list(unpack("topic", committed_batches(fetched, 3, offset, aborted)))
+    return list(unpack("topic", committed_batches(fetched, SOURCE, offset, aborted)))
 
 
 def column(parts, read):
@@ -229,7 +231,7 @@ def test_a_batch_that_is_shorter_than_its_header_is_refused(length):
 def test_an_old_record_format_is_refused_with_its_place():
     old = LegacyRecordBatchBuilder(1, NONE, 1 << 20)
     old.append(7, 0, None, b"hello")
-    with pytest.raises(UserError, match=r"partition 3.* offset 7 .*Kafka 0\.11.*\.$"):
+    with pytest.raises(UserError, match=r"topic, partition 3, offset 7 .*Kafka 0\.11.*\.$"):
         slices(bytes(old.build()))
 
 
@@ -237,7 +239,7 @@ def peak_bytes_to_unpack(fetched, limit, monkeypatch):
     for module in (batches, unpacking):
         monkeypatch.setattr(module, "MAX_DECOMPRESSED_BYTES", limit)
     slices(encoded([(0, None, bytes(MIB), [])]))  # Loading the kernels takes memory too.
-    held = list(committed_batches(fetched, 3, 0, ()))  # As a poll holds them.
+    held = list(committed_batches(fetched, SOURCE, 0, ()))  # As a poll holds them.
     tracemalloc.start()
     try:
         assert sum(len(records) for records, _ in unpack("topic", held))
@@ -251,3 +253,10 @@ def test_a_bomb_takes_no_more_memory_than_the_limit_allows(codec, monkeypatch):
     bomb = encoded([(0, None, bytes(32 * MIB), [])], codec=codec)
 
     assert peak_bytes_to_unpack(bomb, 2 * MIB, monkeypatch) < 8 * MIB
+
+
+@pytest.mark.parametrize("size", [MIB, 16 * MIB])
+def test_memory_is_linear_in_a_batch_and_does_not_add_up_over_a_fetch(size, monkeypatch):
+    batch = encoded([(0, None, bytes(size), [])], codec=ZSTD)
+
+    assert peak_bytes_to_unpack(batch * 16, 2 * size, monkeypatch) < 8 * size
