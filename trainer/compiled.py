@@ -1,18 +1,49 @@
-"""How every Numba kernel of the project is compiled."""
+"""How every Numba kernel of the project is compiled.
+
+Each is compiled on its first call and cached on disk. All release the GIL, which Kafka's heartbeats
+need.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call and cache on disk. Kafka's heartbeats need the GIL, so release it."""
-    return cast(Function, numba.njit(cache=True, nogil=True)(function))
+    return _compiled(function, _nrt=True)  # Or it would inherit the choice of a borrowing caller.
+
+
+def borrowing(function: Function) -> Function:
+    """A kernel that makes and returns no array, and so is spared counting references to them."""
+    return _compiled(function, _nrt=False)
 
 
 def inlined(function: Function) -> Function:
-    """A kernel that is copied into its callers, for the steps of a path that each message takes."""
-    return cast(Function, numba.njit(cache=True, nogil=True, forceinline=True)(function))
+    """A borrowing kernel that is copied into its callers: a step that each message takes."""
+    return _compiled(function, _nrt=False, forceinline=True)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+
+
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        item = builder.gep(data, [context.cast(builder, arguments[1], index, numba.intp)])
+        address = builder.bitcast(item, ir.PointerType(ir.IntType(8)))
+        for_reading, into_every_cache, as_data = map(ir.IntType(32), (0, 3, 1))
+        given = [address, for_reading, into_every_cache, as_data]
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
+        builder.call(builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind), given)
+
+    return numba.void(array, index), generate
+
+
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+"""In a kernel, `prefetch(array, index)` starts loading that item into the processor's cache."""

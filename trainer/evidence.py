@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from trainer.compiled import inlined, kernel
+from trainer.compiled import inlined, kernel, prefetch
 from trainer.desk import Desk
 from trainer.glyphs import DIGIT, PUNCTUATION, kind_of
 from trainer.hashing import N_BUCKETS
@@ -82,13 +82,23 @@ def push_of(evidence: Evidence, bucket: int, tilt: float) -> float:
 
 
 @inlined
-def weigh_up(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[float, float, int]:
+def send_for(evidence: Evidence, desk: Desk, layout: Layout) -> None:
+    """Start loading what `odds_of` will look up, which lies scattered over megabytes."""
+    for token in range(layout.pairs):
+        prefetch(evidence.masses, desk.buckets[token])
+    for slot in range(layout.measures):
+        prefetch(evidence.leans, desk.buckets[slot])
+
+
+@inlined
+def odds_of(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[float, float, int]:
     """The log-odds of the text on the desk, the scale of its row, and its number of features."""
     total, leaning, features = 0.0, 0, 0
     for slot in range(layout.end):
         lean = evidence.leans[desk.buckets[slot]]
         total += lean
         leaning += lean != 0
+    for slot in range(layout.end):  # By itself, this one vectorises.
         features += desk.buckets[slot] != NO_BUCKET
     scale = SHARPNESS * _familiarity(evidence, desk, layout) / np.sqrt(features)
     return scale * (total + leaning * tilt_of(evidence)), scale, features

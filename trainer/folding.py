@@ -1,4 +1,8 @@
-"""Folding: from a text's code points to its glyphs, with the disguises taken off."""
+"""Folding: from a text's code points to its glyphs, with the disguises taken off.
+
+Most texts need little of it. So each step first seeks the first place that needs work, by `min` in
+a loop with no branch, which vectorises.
+"""
 
 import numpy as np
 
@@ -24,6 +28,7 @@ from trainer.glyphs import (
 BLANK = glyph_for(" ")
 # A run of white space is typed as no character is, so "f r e e  n o w" stays two words.
 WIDE = 0x1F0000
+LIKELY_PLAIN = 256  # characters; a longer text soon has a blank line or the like
 ZERO = ord("0")
 LEET = np.array([list(map(glyph_for, digits)) for digits in ("oi2eas6t89", "OI2EAS6T89")])
 
@@ -44,7 +49,8 @@ def fold(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
 def _look_up(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
     """Drop what is invisible, and make each run of white space one glyph."""
     desk.glyphs[0] = BLANK
-    last, used, after_space = 0, 0, True
+    last = used = _copy_plain(table, codes, desk)
+    after_space = kind_of(desk.glyphs[last]) == SPACE
     while used < len(codes) and last < SECTION:
         stop = min(len(codes), used + (SECTION - last) // MOST_GLYPHS + 1)
         for origin in range(used, stop):
@@ -60,6 +66,21 @@ def _look_up(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
     last += not after_space
     desk.glyphs[last] = BLANK
     return last + 1, used
+
+
+@inlined
+def _copy_plain(table: Glyphs, codes: Codes, desk: Desk) -> int:
+    """Look up the start of a text, while each character is one glyph. Returns how many."""
+    size = first = min(len(codes), LIKELY_PLAIN)
+    for origin in range(size):
+        desk.glyphs[origin + 1] = table[0, codes[origin]]
+    for origin in range(size):
+        before, glyph = desk.glyphs[origin], desk.glyphs[origin + 1]
+        is_single = not glyph & (INVISIBLE | ANOTHER_FOLLOWS)
+        widens = (kind_of(before) == SPACE) & (kind_of(glyph) == SPACE)
+        first = min(first, size if is_single & (not widens) else origin)
+        desk.origins[origin + 1] = origin
+    return first
 
 
 @kernel
@@ -89,7 +110,8 @@ def _close_up(desk: Desk, size: int) -> int:
 @kernel
 def _hide_separators(glyphs: Glyphs, first: int, size: int) -> bool:
     """A sign that has stood twice in a row between singles is taken out of "t.o" too."""
-    separator, run_end, found = -1, 0, False
+    separator, found = -1, False  # that sign, once there is one
+    run_end = 0  # the place of the last sign known to be in a spaced-out run
     for place in range(first, size - 2):
         if not _parts_singles(glyphs, place):
             continue

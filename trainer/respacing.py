@@ -13,7 +13,7 @@ from trainer.evidence import Evidence, known_mass
 from trainer.folding import BLANK
 from trainer.glyphs import AFTER_GAP
 from trainer.hashing import EMPTY, bucket_for, mix
-from trainer.tokens import Layout, tokenise
+from trainer.tokens import Layout, lay_out
 
 ONE_WORD = 8  # a token up to this long is left whole
 LONGEST_WORD = 12
@@ -23,7 +23,7 @@ MOST_FAME = 3.0  # a word gains with its length and with the log of its count, u
 
 @kernel
 def respace(evidence: Evidence, desk: Desk, layout: Layout) -> Layout:
-    """Put spaces into the gaps of the text on the desk that lie between words, and read it anew."""
+    """Put spaces into the gaps of the text on the desk that lie between words, and lay it out."""
     size = desk.stops[layout.pairs - 1] + 1
     cuts = np.zeros(size, np.bool_)
     for token in range(layout.pairs):
@@ -40,7 +40,7 @@ def respace(evidence: Evidence, desk: Desk, layout: Layout) -> Layout:
         if cuts[place]:
             shift -= 1
             desk.glyphs[place + shift] = BLANK
-    return tokenise(desk, size + added, layout.used)
+    return lay_out(desk, size + added, layout.used)
 
 
 @kernel

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.compiled import kernel
+from trainer.compiled import borrowing, kernel
 from trainer.desk import Desk, Desks, own_desks
-from trainer.evidence import HAM, Evidence, is_trained, push_of, tilt_of, weigh_up
+from trainer.evidence import HAM, Evidence, is_trained, odds_of, push_of, send_for, tilt_of
 from trainer.features import Bounds, Rows, featurise
+from trainer.folding import fold
 from trainer.glyphs import GLYPH_TABLE, Codes, Glyphs
 from trainer.hashing import bucket_for
 from trainer.respacing import respace
-from trainer.tokens import NO_BUCKET, Layout, read
+from trainer.tokens import NO_BUCKET, Layout, drop_repeats, lay_out
 from trainer.verdicts import NO_OPINION
 
 Floats = NDArray[np.float64]
@@ -74,13 +75,13 @@ def score_of(judgement: Judgement, evidence: Evidence) -> float:
     return float(1 / (1 + np.exp(-judgement.odds))) if is_trained(evidence) else NO_OPINION
 
 
-@kernel
+@borrowing
 def judge(
     table: Glyphs, codes: Codes, evidence: Evidence, desks: Desks
 ) -> tuple[Judgement, Layout]:
     """Judge one message. Its first section is left on the first desk, in the layout returned."""
     layout = read_to_judge(table, codes, evidence, desks[0])
-    odds, scale, features = weigh_up(evidence, desks[0], layout)
+    odds, scale, features = odds_of(evidence, desks[0], layout)
     judgement = Judgement(odds, 0, layout.used, scale)
     if odds < PART_ODDS and is_trained(evidence):
         is_long = features >= LONG * _usual_features(evidence) or layout.used < len(codes)
@@ -89,11 +90,16 @@ def judge(
     return judgement, layout
 
 
-@kernel
+@borrowing
 def read_to_judge(table: Glyphs, codes: Codes, evidence: Evidence, desk: Desk) -> Layout:
-    """Like `read`, with the words of spaced-out text told apart."""
-    layout = read(table, codes, desk)
-    return respace(evidence, desk, layout) if desk.had_gaps else layout
+    """Like `tokens.read`, with the words of spaced-out text told apart."""
+    size, used = fold(table, codes, desk)
+    layout = lay_out(desk, size, used)
+    if desk.had_gaps:
+        layout = respace(evidence, desk, layout)
+    send_for(evidence, desk, layout)
+    drop_repeats(desk, layout)
+    return layout
 
 
 @kernel
@@ -101,7 +107,7 @@ def _usual_features(evidence: Evidence) -> float:
     return float(evidence.class_masses[HAM] / evidence.class_weights[HAM])
 
 
-@kernel
+@borrowing
 def _by_parts(
     table: Glyphs, codes: Codes, evidence: Evidence, desks: Desks, section: Layout, whole: Judgement
 ) -> Judgement:
@@ -114,7 +120,7 @@ def _by_parts(
         if push > np.sqrt(_usual_features(evidence)):
             start, stop = offset + start, offset + stop
             part = read_to_judge(table, codes[start:stop], evidence, spare)
-            odds, scale, _ = weigh_up(evidence, spare, part)
+            odds, scale, _ = odds_of(evidence, spare, part)
             if odds >= PART_ODDS:
                 return Judgement(odds, start, stop, scale)
         offset += section.used

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trainer.compiled import inlined, kernel
+from trainer.compiled import borrowing, inlined, kernel
 from trainer.desk import MOST_PLACES, VECTOR, Desk, at
 from trainer.folding import fold
 from trainer.glyphs import (
@@ -58,25 +58,26 @@ class Layout(NamedTuple):
     trigrams: int
     measures: int
     end: int
-    used: int
+    used: int  # in code points
 
 
-@kernel
+@borrowing
 def read(table: Glyphs, codes: Codes, desk: Desk) -> Layout:
     """Put the features of the first section of `codes` on the desk."""
     size, used = fold(table, codes, desk)
-    return tokenise(desk, size, used)
+    layout = lay_out(desk, size, used)
+    drop_repeats(desk, layout)
+    return layout
 
 
 @kernel
-def tokenise(desk: Desk, size: int, used: int) -> Layout:
-    """Put the features of the desk's glyphs on it."""
+def lay_out(desk: Desk, size: int, used: int) -> Layout:
+    """Put the features of the desk's glyphs on it, repeats and all."""
     tokens = _find_tokens(desk, size)
     typed = _add_words(desk, tokens)
     trigrams = _add_typed(desk, tokens, typed)
     measures = _add_trigrams(desk, size, trigrams)
     end = _add_measures(desk, size, measures)
-    _drop_repeats(desk, end)
     return Layout(tokens, 2 * tokens, typed, trigrams, measures, end, used)
 
 
@@ -126,17 +127,20 @@ def _add_words(desk: Desk, tokens: int) -> int:
 
 
 @inlined
-def _add_typed(desk: Desk, tokens: int, slot: int) -> int:
+def _add_typed(desk: Desk, tokens: int, first: int) -> int:
+    end = first
+    # As in `_find_tokens`, each is written down, and kept by moving on.
     for token in range(tokens):
-        start, stop = desk.starts[token], desk.stops[token]
-        last = kind_of(desk.glyphs[at(stop - 1)])
-        if (last == DIGIT) | (last == UPPER):
-            state = EMPTY
-            for place in range(start, stop):
-                state = absorb(state, typed_of(desk.glyphs[at(place)]))
-            desk.buckets[at(slot)], desk.details[at(slot)] = bucket_for(state, stop - start), token
-            slot += 1
-    return slot
+        last = kind_of(desk.glyphs[at(desk.stops[token] - 1)])
+        desk.details[at(end)] = token
+        end += (last == DIGIT) | (last == UPPER)
+    for slot in range(first, end):
+        token = desk.details[at(slot)]
+        start, stop, state = desk.starts[token], desk.stops[token], EMPTY
+        for place in range(start, stop):
+            state = absorb(state, typed_of(desk.glyphs[at(place)]))
+        desk.buckets[at(slot)] = bucket_for(state, stop - start)
+    return end
 
 
 @inlined
@@ -192,11 +196,11 @@ def _tally_kinds(glyphs: Glyphs, size: int) -> tuple[int, int]:
 
 
 @inlined
-def _drop_repeats(desk: Desk, end: int) -> None:
+def drop_repeats(desk: Desk, layout: Layout) -> None:
     if desk.stamp == LAST_STAMP:
         desk.stamps[:], desk.stamp = 0, 0
     desk.stamp = stamp = np.uint8(desk.stamp + 1)
-    for slot in range(end):
+    for slot in range(layout.end):
         bucket = desk.buckets[slot]
         desk.buckets[slot] = NO_BUCKET if desk.stamps[bucket] == stamp else bucket
         desk.stamps[bucket] = stamp
