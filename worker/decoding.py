@@ -12,6 +12,7 @@ from trainer.reports import Report, ReportLabel
 from worker import schemas
 from worker.json_values import JsonDecoder
 from worker.kafka.records import Records
+from worker.kafka.spans import NULL
 from worker.reasons import Reason, Refusals
 from worker.settings import Input
 
@@ -31,23 +32,23 @@ class MessageDecoder:
         self._json = JsonDecoder(message)
 
     def decode(self, records: Records) -> Messages:
-        values = records.values.tolist()
         refusals: Refusals = {}
         texts: list[Any]  # None marks a refused row until the end.
         if self._settings.format == "json":
-            messages = self._json.decode(values, refusals)
+            messages = self._json.decode(records.values, refusals)
             texts = _joined([_field_of_each(messages, path) for path in self._settings.text_field])
             ids = _field_of_each(messages, self._settings.id_field)
         elif self._settings.format == "email":
+            values = records.values.tolist()
             texts = _read_each(mail_text, values)
             ids = _read_each(mail_id, values)
         else:
-            texts = _read_each(partial(bytes.decode, errors="replace"), values)
-            ids = [None] * len(values)
+            texts = _read_each(partial(bytes.decode, errors="replace"), records.values.tolist())
+            ids = [None] * len(records)
 
         if None in texts:
             for row in (row for row, text in enumerate(texts) if text is None):
-                refusals.setdefault(row, _why_no_text(records, values[row]))
+                refusals.setdefault(row, _why_no_text(records, row))
             ids = [id_ for id_, text in zip(ids, texts, strict=True) if text is not None]
             texts = [text for text in texts if text is not None]
         return Messages(texts, ids, refusals)
@@ -67,14 +68,13 @@ _LABELS: dict[str, ReportLabel] = {label: label for label in get_args(ReportLabe
 
 def decode_reports(records: Records) -> tuple[list[Report], Refusals]:
     """Users' reports, whatever else their JSON claims."""
-    values = records.values.tolist()
     refusals: Refusals = {}
     reports = []
-    decoded = _REPORTS.decode(values, refusals)
+    decoded = _REPORTS.decode(records.values, refusals)
     times = records.plausible_timestamps.tolist()
     for row, (sent, time) in enumerate(zip(decoded, times, strict=True)):
         if sent is None or not sent.text or sent.text.isspace():
-            refusals.setdefault(row, _why_no_text(records, values[row]))
+            refusals.setdefault(row, _why_no_text(records, row))
         elif (label := _LABELS.get((sent.label or "").strip().lower())) is None:
             refusals[row] = "unknown_label"
         else:
@@ -100,7 +100,7 @@ def _joined(columns: list[list[str | None]]) -> list[Any]:
     return ["\n".join(row) if row else None for row in rows]
 
 
-def _why_no_text(records: Records, value: bytes | None) -> Reason:
+def _why_no_text(records: Records, row: int) -> Reason:
     if records.withheld:
         return "too_large"
-    return "null_value" if value is None else "no_text"
+    return "null_value" if records.values.lengths[row] == NULL else "no_text"

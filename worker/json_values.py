@@ -2,17 +2,21 @@
 
 import json
 import re
-from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 import msgspec
+import numpy as np
 
+from trainer.compiled import kernel
+from worker.kafka.spans import Bytes, Column, Spans, copy_bytes
 from worker.reasons import Refusals
 
 T = TypeVar("T")
 
 MOST_VALUES_TO_MEND = 1_000_000
 """Mending JSON makes an object of each value in it, at 25 times the size of its bytes."""
+OPENS, CLOSES, NEWLINE = b"{}\n"
 
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -20,11 +24,18 @@ _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 class JsonDecoder(Generic[T]):
     def __init__(self, kind: type[T]) -> None:
-        self._strict = msgspec.json.Decoder(kind).decode
+        self._strict = msgspec.json.Decoder(kind)
 
-    def decode(self, values: Sequence[Any], refusals: Refusals) -> list[T | None]:
+    def decode(self, values: Spans, refusals: Refusals) -> list[T | None]:
         """None stands for a null value, and for one that is added to `refusals`."""
-        strict = self._strict
+        with suppress(ValueError, RecursionError):
+            decoded: list[Any] = self._strict.decode_lines(_as_lines(values.column).data)
+            if len(decoded) == len(values.lengths):
+                return decoded
+        return self._one_by_one(values.tolist(), refusals)
+
+    def _one_by_one(self, values: list[Any], refusals: Refusals) -> list[T | None]:
+        strict = self._strict.decode
         decoded: list[T | None] = []
         for value in values:
             try:
@@ -40,7 +51,9 @@ class JsonDecoder(Generic[T]):
             return None
         try:
             document = _LENIENT.decode(value.decode("utf-8-sig", errors="replace"))
-            return self._strict(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+            return self._strict.decode(
+                json.dumps(document, ensure_ascii=False).encode(errors="replace")
+            )
         except msgspec.ValidationError:
             refusals[row] = "wrong_type"
         except ValueError:
@@ -48,6 +61,24 @@ class JsonDecoder(Generic[T]):
         except RecursionError:
             refusals[row] = "too_deep"
         return None
+
+
+@kernel
+def _as_lines(values: Column) -> Bytes:
+    """Each value on a line, or nothing unless each is in braces.
+
+    No document can hold "}", a line break and "{" in a row, so none runs from one value into the
+    next, and as many documents as values means one in each.
+    """
+    data, starts, lengths = values
+    lines, at = np.empty(np.maximum(lengths, 0).sum() + len(lengths), np.uint8), 0
+    for row in range(len(lengths)):
+        start, length = starts[row], lengths[row]
+        if length < 2 or data[start] != OPENS or data[start + length - 1] != CLOSES:
+            return lines[:0]
+        at = copy_bytes(data, start, length, lines, at) + 1
+        lines[at - 1] = NEWLINE
+    return lines
 
 
 def _holds_more_than(count: int, document: bytes) -> bool:

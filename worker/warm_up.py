@@ -13,6 +13,7 @@ from trainer.policy import Policy
 from trainer.reports import Report
 from trainer.training import train
 from trainer.weighing import Weigher
+from worker.decoding import decode_reports
 from worker.kafka.batches import NO_CODEC, Batch
 from worker.kafka.packing import pack
 from worker.kafka.records import Records
@@ -24,6 +25,7 @@ TEXTS = [f"warm up {number}" for number in range(50)]
 def warm_up() -> None:
     _warm_records()
     _warm_model()
+    decode_reports(Records.of([b"{}"]))
     mail_text(b"Content-Type: text/html\n\n<p>warm up")
 
 

@@ -2,7 +2,7 @@ import json
 from codecs import BOM_UTF8
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from trainer.reports import Report
@@ -122,3 +122,28 @@ def test_mending_is_refused_for_millions_of_values_but_not_for_a_long_text():
     texts, _, refusals = decode(crowded, BOM_UTF8 + crowded, BOM_UTF8 + wordy)
     assert refusals == {1: "too_large"}
     assert [text[:3] for text in texts] == ["hi", '",[']
+
+
+BRACED = st.lists(
+    st.sampled_from(['"text":"a"', '"x":', *'{}[]",\\\n', "}{", '"x":"', '"x":[{', "{}],"]),
+    max_size=5,
+).map(lambda pieces: f"{{{''.join(pieces)}}}".encode())
+
+
+@given(st.lists(BRACED, max_size=4))
+@example([b'{"text":"a"}', b'{"text":\n"b"}'])
+@example([b'{"x":"}', b'{","text":"a"}{"text":"b"}'])
+@example([b'{"x":"\\}', b'{","text":"a"}{"text":"b"}'])
+@example([b'{"x":[{}', b'{}],"text":"a"}{"text":"b"}'])
+@example([b'{"text":', b'"a"}{"text":"b"}'])
+@example([b'{"text":"a"}{"text":"b"}', b""])
+def test_a_value_is_read_the_same_whatever_its_neighbours(values):
+    decode = MessageDecoder(Input()).decode
+    alone = [decode(Records.of([value])) for value in values]
+
+    together = decode(Records.of(values))
+
+    assert together.texts == [text for each in alone for text in each.texts]
+    assert together.refusals == {
+        row: each.refusals[0] for row, each in enumerate(alone) if each.refusals
+    }

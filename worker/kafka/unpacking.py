@@ -16,8 +16,8 @@ from worker.kafka.records import Records
 from worker.kafka.spans import NULL, Bytes, Ints, Spans
 from worker.kafka.varints import read_field, read_varint
 
-SLICE_BYTES = 512 << 10
-"""Enough to make the cost of a call vanish, and little enough to stay in the processor's cache."""
+SLICE_BYTES = 1 << 20
+"""Each slice has a fixed cost, but those in flight take some 35 times this in memory."""
 WITHHELD_IN_A_SLICE = 10_000
 MIN_RECORD_BYTES = 7
 
