@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from trainer.glyphs import MOST_GLYPHS
 from trainer.hashing import N_BUCKETS
+from trainer.memory import sparse_zeros
 
 SECTION = 16_384  # glyphs read at once; a longer text is read section by section
 VECTOR = 16  # numbers that the processor works on at once
@@ -50,6 +51,6 @@ _per_thread = threading.local()
 def own_desks() -> Desks:
     """The calling thread's two desks: one for a message, and a spare for parts of it."""
     if not hasattr(_per_thread, "desks"):
-        _per_thread.desks = np.zeros(2, _DESK)
+        _per_thread.desks = sparse_zeros(2, _DESK)
     desks: Desks = _per_thread.desks
     return desks

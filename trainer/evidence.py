@@ -49,6 +49,10 @@ def no_evidence() -> Evidence:
     return np.zeros(1, _EVIDENCE)[0]
 
 
+def copy_of(evidence: Evidence) -> Evidence:
+    return np.frombuffer(evidence, np.uint8).copy().view(_EVIDENCE)[0]
+
+
 @kernel
 def note_counts(evidence: Evidence, bucket: int, ham: float, spam: float) -> None:
     evidence.leans[bucket] = np.log((spam + ALPHA) / (ham + ALPHA))

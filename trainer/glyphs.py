@@ -3,7 +3,6 @@
 Folded means in lower case, with every digit a zero.
 """
 
-import mmap
 import sys
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from trainer.characters import Kind, kind, plain
 from trainer.compiled import kernel
+from trainer.memory import sparse_zeros
 
 Codes = NDArray[np.uint32]
 Glyphs = NDArray[np.int64]
@@ -29,9 +29,9 @@ AFTER_GAP = 1 << 30  # a separator before it was taken out
 FOLDED_SHIFT = 32
 
 # Each code point's glyphs. Filled as characters are met, since all of Unicode takes seconds.
-# Mapped, because NumPy would give so large an array huge pages, and few of its rows are ever used.
-_PAGES = mmap.mmap(-1, MOST_GLYPHS * (sys.maxunicode + 1) * 8, access=mmap.ACCESS_COPY)
-GLYPH_TABLE: Glyphs = np.frombuffer(_PAGES, np.int64).reshape(MOST_GLYPHS, -1)
+GLYPH_TABLE: Glyphs = sparse_zeros(MOST_GLYPHS * (sys.maxunicode + 1), np.int64).reshape(
+    MOST_GLYPHS, -1
+)
 
 
 def glyph_for(character: str) -> int:

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from trainer.compiled import kernel
 from trainer.errors import UserError
-from trainer.evidence import ALPHA, HAM, SPAM, Evidence, no_evidence, note_counts
+from trainer.evidence import ALPHA, HAM, SPAM, Evidence, copy_of, no_evidence, note_counts
 from trainer.features import Bounds, Buckets, Counts, featurise
 from trainer.hashing import N_BUCKETS
 from trainer.scoring import Floats, Scorer
@@ -59,7 +59,7 @@ class Model:
         return copy.partial_fit(csr_matrix((2, N_BUCKETS)), [HAM, HAM], [HAM, SPAM], [1, -1])
 
     def scorer(self) -> Scorer:
-        return Scorer.copy_of(self._evidence)
+        return Scorer(self._evidence)
 
     def pipeline(self) -> Pipeline:
         """A snapshot for notebooks: column 1 of its `predict_proba(texts)` is the score."""
@@ -83,9 +83,11 @@ class Model:
         self._classifier.partial_fit(rows, labels, [HAM, SPAM], weights)
         del self._classifier.feature_log_prob_  # 16 MB that the kernels do not read.
 
-        _refresh(self._evidence, buckets, self._classifier.feature_count_)
-        self._evidence["class_weights"] = self._classifier.class_count_
-        self._evidence["class_masses"] = self._classifier.feature_count_.sum(axis=1)
+        evidence = copy_of(self._evidence)  # Scorers hold the old one.
+        _refresh(evidence, buckets, self._classifier.feature_count_)
+        evidence["class_weights"] = self._classifier.class_count_
+        evidence["class_masses"] = self._classifier.feature_count_.sum(axis=1)
+        self._evidence = evidence
 
 
 def _summed(texts: Sequence[str], labels: NDArray[np.int64], weights: Floats) -> list[Term]:

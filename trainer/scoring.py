@@ -41,10 +41,6 @@ class Scorer:
 
     evidence: Evidence
 
-    @staticmethod
-    def copy_of(evidence: Evidence) -> "Scorer":
-        return Scorer(np.frombuffer(evidence, np.uint8).copy().view(evidence.dtype)[0])
-
     @property
     def trained(self) -> bool:
         """Whether it has learned enough of both classes. Until then every score is 0.5."""

@@ -16,6 +16,7 @@ from trainer.evidence import (
     HAM,
     SPAM,
     Evidence,
+    copy_of,
     is_trained,
     no_evidence,
     note_counts,
@@ -47,7 +48,7 @@ class Weigher:
 
     def scorer(self) -> Scorer:
         """The same snapshot as a `Model` with these lessons gives."""
-        return Scorer.copy_of(self._evidence)
+        return Scorer(copy_of(self._evidence))
 
     def score(self, rows: Rows) -> Floats:
         return score_rows(self._evidence, rows)
