@@ -1,11 +1,13 @@
 """From a score to a verdict."""
 
 from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import TYPE_CHECKING
 
 from trainer.errors import UserError
+
+if TYPE_CHECKING:  # The settings need this module, and `--help` should not wait for NumPy.
+    import numpy as np
+    from numpy.typing import NDArray
 
 VERDICTS = ("ham", "unsure", "spam")
 NO_OPINION = 0.5
@@ -25,7 +27,6 @@ class Thresholds:
         if not NO_OPINION <= self.spam <= 1:
             raise UserError(f"The spam threshold must be from {NO_OPINION} to 1, not {self.spam}.")
 
-    def verdicts(self, scores: ArrayLike) -> NDArray[np.uint8]:
+    def verdicts(self, scores: "NDArray[np.float64]") -> "NDArray[np.uint8]":
         """The index in `VERDICTS` of each score's verdict."""
-        values = np.asarray(scores)
-        return (values >= self.ham).astype(np.uint8) + (values > self.spam)
+        return (scores >= self.ham).astype("uint8") + (scores > self.spam)

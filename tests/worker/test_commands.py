@@ -60,7 +60,7 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & {"sklearn", "numba", "kafka"}
+    assert not imported & {"sklearn", "numba", "numpy", "kafka"}
 
 
 @given(st.integers(0, 1_700_000_000))

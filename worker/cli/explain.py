@@ -37,6 +37,8 @@ def explain(
     cluster: Cluster,
 ) -> None:
     """Show the prior and the pieces of a text that add up to its score."""
+    import numpy as np
+
     from trainer import explaining
     from trainer.corpus.table import TextFile
     from trainer.mail import mail_text
@@ -48,7 +50,7 @@ def explain(
     elif text == "-":
         text = TextFile.detect("standard input", sys.stdin.buffer.read()).message()
     explanation = explaining.explain(scorer, text)
-    verdict = VERDICTS[thresholds.verdicts([explanation.score])[0]]
+    verdict = VERDICTS[thresholds.verdicts(np.array([explanation.score]))[0]]
     if as_json:
         print(json.dumps({"verdict": verdict, **asdict(explanation)}))
     else:

@@ -26,6 +26,8 @@ from worker.settings import Cluster
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1
+FIRST_FETCH_MS = 100
+"""A replica is not ready before its partitions have answered, so it lets a quiet one wait less."""
 STREAK_SECONDS = 0.5
 PROBE_SECONDS = 5
 STUCK_SECONDS = 30
@@ -123,7 +125,8 @@ class GroupReader:
         """Wait up to a second for `slices`. Raises if the broker cannot be reached."""
         while self._committed_gaps:  # Only now is it sure: no poll follows a failed commit.
             self._on_gap(*self._committed_gaps.popitem())
-        seams.limit_fetches(self._consumer, max_bytes)
+        wait_ms = FIRST_FETCH_MS if self.obstacle else POLL_SECONDS * 1000
+        seams.limit_fetches(self._consumer, fetch_max_bytes=max_bytes, fetch_max_wait_ms=wait_ms)
         fetched = self._fetch()
         self.slices = self._unpack(fetched)
         if not fetched:

@@ -81,8 +81,10 @@ def prefetch(consumer: KafkaConsumer) -> None:
     consumer._fetcher.send_fetches()
 
 
-def limit_fetches(consumer: KafkaConsumer, max_bytes: int) -> None:
-    consumer._fetcher.config["fetch_max_bytes"] = min(max_bytes, consumer.config["fetch_max_bytes"])
+def limit_fetches(consumer: KafkaConsumer, **limits: int) -> None:
+    """Lower these settings of the consumer, until the next call."""
+    for name, limit in limits.items():
+        consumer._fetcher.config[name] = min(limit, consumer.config[name])
 
 
 def take_prefetched(consumer: KafkaConsumer) -> dict[TopicPartition, list[Batch]]:
