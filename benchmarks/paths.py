@@ -18,7 +18,7 @@ from benchmarks.rig import report
 from benchmarks.rig.cluster import CHUNK, Cluster, local_cluster
 from benchmarks.rig.contestants import SPAMWEIR, Running, Spamweir, feedback_topic
 from benchmarks.rig.inputs import Backlog, encode, nested, raw_mail, spliced, tenth_unreadable
-from benchmarks.rig.measures import Drained, drain
+from benchmarks.rig.measures import Drained, drain, warm_broker
 
 SMS = Backlog()
 HUGE = Backlog(size=10_000_000, codec="lz4")
@@ -171,6 +171,7 @@ def main() -> None:
     repeats, scale = range(options.repeats), options.scale
     with local_cluster(options.corpora) as cluster:
         if cases := [DRAINS[name] for name in options.cases if name in DRAINS]:
+            warm_broker(cluster, scale)
             report.heading("Backlog", *report.DRAIN_COLUMNS)
         for case in cases:
             size = int(case.backlog.size * scale)

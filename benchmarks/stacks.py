@@ -9,7 +9,7 @@ from benchmarks.rig import report
 from benchmarks.rig.cluster import Cluster, local_cluster
 from benchmarks.rig.contestants import Contestant, Peer, Spamweir
 from benchmarks.rig.inputs import Backlog
-from benchmarks.rig.measures import Drained, delays, drain
+from benchmarks.rig.measures import Drained, delays, drain, warm_broker
 
 OURS = "spamweir"
 PAIR: dict[str, Contestant] = {
@@ -66,6 +66,7 @@ def compare_delays(cluster: Cluster, repeats: int, scale: float) -> None:
 def main() -> None:
     options = report.options(__doc__, [*BACKLOGS, "delay"], repeats=3)
     with local_cluster(options.corpora) as cluster:
+        warm_broker(cluster, options.scale)
         for case in options.cases:
             if case == "delay":
                 compare_delays(cluster, options.repeats, options.scale)

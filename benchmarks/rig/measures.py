@@ -9,12 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.rig.cluster import Cluster
-from benchmarks.rig.contestants import Contestant, Running
+from benchmarks.rig.contestants import Contestant, Running, Spamweir
 from benchmarks.rig.inputs import Backlog, flat, spliced
 
 SETTLE_SECONDS = 0.5
 WARM_UP_SECONDS = 2
 PARTITIONS = 4
+WARMING_MESSAGES = 3_000_000
+WARMING_DRAINS = 3
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,12 @@ def drain(
         return Drained(math.nan, math.nan, max(memory))
     cpu_seconds = (last.cpu_seconds - first.cpu_seconds) / records
     return Drained(records / (last.time - first.time), cpu_seconds, max(memory))
+
+
+def warm_broker(cluster: Cluster, scale: float) -> None:
+    """A new broker spends part of a core on compiling itself, which one in service has done."""
+    for _ in range(WARMING_DRAINS):
+        drain(cluster, Spamweir(), Backlog(size=int(WARMING_MESSAGES * scale)))
 
 
 def delays(cluster: Cluster, contestant: Contestant, rate: int, seconds: float) -> list[float]:
