@@ -29,4 +29,5 @@ class Thresholds:
 
     def verdicts(self, scores: "NDArray[np.float64]") -> "NDArray[np.uint8]":
         """The index in `VERDICTS` of each score's verdict."""
-        return (scores >= self.ham).astype("uint8") + (scores > self.spam)
+        indexes: NDArray[np.uint8] = (scores >= self.ham).astype("uint8") + (scores > self.spam)
+        return indexes
