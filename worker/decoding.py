@@ -93,11 +93,16 @@ def _field_of_each(messages: list[Any], path: str) -> list[Any]:
     return messages
 
 
-def _joined(columns: list[list[str | None]]) -> list[Any]:
+def _joined(columns: list[list[Any]]) -> list[Any]:
     if len(columns) == 1:
         return columns[0]
-    rows = ([text for text in row if text is not None] for row in zip(*columns, strict=True))
-    return ["\n".join(row) if row else None for row in rows]
+    rows = zip(*columns, strict=True)
+    return [_joined_with_gaps(row) if None in row else "\n".join(row) for row in rows]
+
+
+def _joined_with_gaps(fields: tuple[str | None, ...]) -> str | None:
+    present = [field for field in fields if field is not None]
+    return "\n".join(present) if present else None
 
 
 def _why_no_text(records: Records, row: int) -> Reason:
