@@ -80,6 +80,8 @@ def test_charsets(declared, real, text):
         ("<style>p {}</style><script>a<b</script>seen", "seen"),
         ('<a title="<!-- >" href="http://bank.com@Evil.example:80/x?y">go</a>', "go evil.example"),
         ("<a href='&#104;ttp://a.example'>1</a><a href=//a.example/b>2</a>", "12 a.example"),
+        ("hi <a href=http://x.example/?q='>win a prize</a> now", "hi win a prize now x.example"),
+        ("<script></scripts>hidden</script\n>seen<style></style", "seen"),
         ("1 < 2 and &lt;b&gt;", "1 < 2 and <b>"),
         ("&#" + "9" * 5000 + ";", "\ufffd"),
         ("a<!-->b<!--!>c--!>d<!DOCTYPE x>e<?x?>f</ >g<!-- never closed", "abdefg"),

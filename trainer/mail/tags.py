@@ -65,9 +65,9 @@ def _tag(markup: Codes, at: int) -> tuple[int, range, int]:
     end = _name_end(markup, start)
     name, is_opening = _name(markup, start, end), start == at + 1
     if is_opening and name == _SCRIPT:
-        return name, range(0), _past_next(markup, end, _SCRIPT_END)
+        return name, range(0), _past_end_tag(markup, end, _SCRIPT_END)
     if is_opening and name == _STYLE:
-        return name, range(0), _past_next(markup, end, _STYLE_END)
+        return name, range(0), _past_end_tag(markup, end, _STYLE_END)
     attributes = range(end, _attributes_end(markup, end))
     return name, attributes, attributes.stop + 1
 
@@ -106,20 +106,32 @@ def _attributes_end(markup: Codes, at: int) -> int:
                 at += 1
             if _peek(markup, at) in _QUOTES:
                 at = _find(markup, at + 1, len(markup), (markup[at],)) + 1
+            else:  # Within a bare value, neither `=` nor a quote opens anything.
+                while at < len(markup) and markup[at] not in (*_BLANKS, _CLOSE):
+                    at += 1
     return min(at, len(markup))
 
 
 @inlined
-def _past_next(markup: Codes, at: int, opening: tuple[int, ...]) -> int:
-    """Just past the first `>` after the next `opening`."""
-    return _find(markup, _find(markup, at, len(markup), opening), len(markup), (_CLOSE,)) + 1
+def _past_end_tag(markup: Codes, at: int, opening: tuple[int, ...]) -> int:
+    """Just past the next tag that opens so. One with a longer name does not count."""
+    while at < len(markup):
+        at = _find(markup, at, len(markup), opening) + len(opening)
+        if _peek(markup, at) in (*_BLANKS, _SLASH, _CLOSE):
+            break
+    return _past_close(markup, at)
+
+
+@inlined
+def _past_close(markup: Codes, at: int) -> int:
+    return _find(markup, at, len(markup), (_CLOSE,)) + 1
 
 
 @inlined
 def _past_declaration(markup: Codes, start: int) -> int:
     """Just past a comment, a doctype or the like. `<!-->` is a whole comment, as in browsers."""
     if not _is_at(markup, start, _COMMENT):
-        return _past_next(markup, start, (_OPEN,))
+        return _past_close(markup, start)
     for at in range(start, len(markup)):
         if _is_at(markup, at, _COMMENT_END):
             return at + len(_COMMENT_END)
