@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 MOST_VALUES_TO_MEND = 1_000_000
 """Mending JSON makes an object of each value in it, at 25 times the size of its bytes."""
+LONGEST_LINE = 64 << 10
+"""A longer value is decoded by itself: as a line, it could hold millions of documents."""
 OPENS, CLOSES, NEWLINE = b"{}\n"
 
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -30,7 +32,7 @@ class JsonDecoder(Generic[T]):
         """None stands for a null value, and for one that is added to `refusals`."""
         with suppress(ValueError, RecursionError):
             decoded: list[Any] = self._strict.decode_lines(_as_lines(values.column).data)
-            if len(decoded) == len(values.lengths):
+            if len(decoded) == len(values.lengths):  # Not so if there were no lines.
                 return decoded
         return self._one_by_one(values.tolist(), refusals)
 
@@ -65,7 +67,7 @@ class JsonDecoder(Generic[T]):
 
 @kernel
 def _as_lines(values: Column) -> Bytes:
-    """Each value on a line, or nothing unless each is in braces.
+    """Each value on a line, or nothing unless each is short and in braces.
 
     No document can hold "}", a line break and "{" in a row, so none runs from one value into the
     next, and as many documents as values means one in each.
@@ -74,7 +76,11 @@ def _as_lines(values: Column) -> Bytes:
     lines, at = np.empty(np.maximum(lengths, 0).sum() + len(lengths), np.uint8), 0
     for row in range(len(lengths)):
         start, length = starts[row], lengths[row]
-        if length < 2 or data[start] != OPENS or data[start + length - 1] != CLOSES:
+        if (
+            not 2 <= length <= LONGEST_LINE
+            or data[start] != OPENS
+            or data[start + length - 1] != CLOSES
+        ):
             return lines[:0]
         at = copy_bytes(data, start, length, lines, at) + 1
         lines[at - 1] = NEWLINE

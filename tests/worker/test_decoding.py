@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from codecs import BOM_UTF8
 
 import pytest
@@ -147,3 +148,14 @@ def test_a_value_is_read_the_same_whatever_its_neighbours(values):
     assert together.refusals == {
         row: each.refusals[0] for row, each in enumerate(alone) if each.refusals
     }
+
+
+def test_a_value_of_many_documents_makes_no_object_of_each():
+    records, decoder = Records.of([b"{}" * 2_000_000]), MessageDecoder(Input())
+    decode(b"{}")  # Loading the kernel takes memory too.
+    tracemalloc.start()
+    try:
+        assert decoder.decode(records).refusals == {0: "too_large"}
+        assert tracemalloc.get_traced_memory()[1] < 4 * len(records.values.buffer)
+    finally:
+        tracemalloc.stop()
