@@ -32,8 +32,10 @@ def _compiled(function: Function, **options: Any) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
 
 
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Numba has no prefetch, so this calls LLVM's. It takes the types of `array` and `index`."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
         item = builder.gep(data, [context.cast(builder, arguments[1], index, numba.intp)])
         address = builder.bitcast(item, ir.PointerType(ir.IntType(8)))

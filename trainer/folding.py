@@ -78,7 +78,8 @@ def _copy_plain(table: Glyphs, codes: Codes, desk: Desk) -> int:
         before, glyph = desk.glyphs[origin], desk.glyphs[origin + 1]
         is_single = not glyph & (INVISIBLE | ANOTHER_FOLLOWS)
         widens = (kind_of(before) == SPACE) & (kind_of(glyph) == SPACE)
-        first = min(first, size if is_single & (not widens) else origin)
+        is_plain = is_single & (not widens)
+        first = min(first, size if is_plain else origin)
         desk.origins[origin + 1] = origin
     return first
 

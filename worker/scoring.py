@@ -56,7 +56,7 @@ class Scoring:
                 with transactions.writer(self._transactional_id) as writer:
                     self._score(admin, source, answerer, writer, pulse)
             except WithheldOffsetsError:
-                transactions.end_again(self._id_prefix)
+                transactions.end_again(self._id_prefix, pulse.rest)
                 raise
 
     def _score(

@@ -121,6 +121,10 @@ class Admin:
             described = _once_coordinated(self.client.describe_groups, [group])[group]
         return list(described["members"])
 
+    def await_coordinator(self, group: str) -> None:
+        """Raises if the group's offsets stay out of reach."""
+        self.members(group)
+
     def place(self, group: str, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
         """Commit offsets for a group. Raises if it has members."""
         for error in self.client.alter_group_offsets(group, offsets).values():

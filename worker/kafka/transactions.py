@@ -4,7 +4,8 @@ Kafka 4.3.0 to 4.4.0 writes no marker to a partition that has no leader when a t
 (KAFKA-20734). Its records and offsets stay pending until that producer's next marker comes by.
 """
 
-from collections.abc import Iterator, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ from worker.kafka.writer import Writer
 from worker.settings import Cluster
 
 COMMITTED = (TransactionState.PREPARE_COMMIT, TransactionState.COMPLETE_COMMIT)
+SCATTER_SECONDS = 5
+"""Of two replicas that take up an id within a few milliseconds, one aborts the other's commit."""
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,25 @@ class Transactions:
         last = self.admin.transaction_state(transactional_id) if transactional_id else None
         if last in COMMITTED:
             # Taking up the id erases that it committed, so the offsets must be within reach first.
-            self.admin.members(self.group)
+            self.admin.await_coordinator(self.group)
         timeout = {"transaction_timeout_ms": self.timeout_ms}
         with Writer(self.cluster, transactional_id, **timeout) as writer:
             if last in COMMITTED:
                 with needing("Write", "Topic", ", ".join(each.name for each in self.outputs)):
                     writer.mark(self.group, self.outputs, commit=True)
-            elif last:
+            elif last is not None:
                 # An abort on the outputs could take an earlier commit's records with it.
                 writer.mark(self.group, outputs=[], commit=False)
             yield writer
 
-    def end_again(self, prefix: str) -> None:
-        """Do that for every idle id with this prefix. One whose owner lives must reconnect."""
+    def end_again(self, prefix: str, rest: Callable[[float], bool]) -> None:
+        """Do that for every idle id with this prefix. One whose owner lives must reconnect.
+
+        `rest` waits for so many seconds, and returns False if it is time to stop.
+        """
+        rest(random.uniform(0, SCATTER_SECONDS))
         for transactional_id in self.admin.idle_transactional_ids(prefix):
+            if not rest(0):
+                return
             with self.writer(transactional_id):
                 pass

@@ -80,7 +80,8 @@ def open_transaction(deployment, id_, group, topic):
 def end_again(deployment):
     group = deployment.cluster.group
     with Admin(deployment.cluster) as admin:
-        Transactions(deployment.cluster, admin, group, [], 10_000).end_again(f"{group}.scorer.")
+        transactions = Transactions(deployment.cluster, admin, group, [], 10_000)
+        transactions.end_again(f"{group}.scorer.", rest=lambda _: True)
 
 
 @pytest.fixture(scope="module")

@@ -114,7 +114,7 @@ def test_ending_a_commit_again_names_the_write_that_it_lacks(guarded):
     with Admin(cluster) as admin:
         transactions = Transactions(cluster, admin, group, [admin.find(name)], 10_000)
         with pytest.raises(FinalError, match=f"Write on Topic {name}"):
-            eventually(lambda: transactions.end_again(f"{group}."), 10)
+            eventually(lambda: transactions.end_again(f"{group}.", rest=lambda _: True), 10)
 
 
 def test_commands_name_the_acl_that_they_lack(guarded):
