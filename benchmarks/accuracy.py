@@ -11,11 +11,11 @@ from scipy.stats import gmean
 from benchmarks.disguises import DISGUISES, base64_blocks
 from benchmarks.evasion import Siege
 from benchmarks.rig.report import heading, row
-from trainer.corpus import Corpus, read_corpus
-from trainer.evaluation import protocols
-from trainer.evaluation.filters import Filter, Spamweir, textbook_recipes
-from trainer.evaluation.metrics import EVEN_ODDS, figures, one_minus_auc
-from trainer.verdicts import NO_OPINION, Thresholds
+from spamweir.datasets import Corpus, read_corpus
+from spamweir.evaluation import protocols
+from spamweir.evaluation.filters import Filter, Spamweir, textbook_recipes
+from spamweir.evaluation.metrics import EVEN_ODDS, figures, one_minus_auc
+from spamweir.model.verdicts import NO_OPINION, Thresholds
 
 CORPORA = ("chat_ru", "chat_zh", "comments_en", "email_en", "sms_en", "sms_zh")
 NOT_COUNTED = 200

@@ -7,10 +7,10 @@ from random import Random
 import numpy as np
 
 from benchmarks.disguises import Disguise
-from trainer.corpus import Corpus
-from trainer.ledger import Ledger
-from trainer.scoring import Scorer
-from trainer.training import train
+from spamweir.datasets import Corpus
+from spamweir.model.scoring import Scorer
+from spamweir.store.lesson_store import Ledger
+from spamweir.training import train
 
 
 @dataclass(frozen=True)

@@ -52,14 +52,22 @@ def write_input(path: Path, corpus: Path, size: int) -> None:
 
 def command_line(name: str, command: str, file: Path) -> list[str | Path]:
     if command == "evaluate":
-        ours = ["worker", command, "--json"]
+        ours = ["spamweir_worker", command, "--json"]
         module = ours if name == OURS else ["benchmarks.peers.cross_validation"]
         return [sys.executable, "-m", *module, file]
     if name == PEER:
         model = file.with_name("peer.model")
         return [sys.executable, "-m", "benchmarks.peers.dataframes", command, file, model]
     flag = "--out" if command == "train" else "--model"
-    return [sys.executable, "-m", "worker", command, file, flag, file.with_name("our.model")]
+    return [
+        sys.executable,
+        "-m",
+        "spamweir_worker",
+        command,
+        file,
+        flag,
+        file.with_name("our.model"),
+    ]
 
 
 def measure(name: str, command: str, file: Path, size: int) -> Cost:

@@ -12,7 +12,7 @@ from benchmarks.rig import report
 from benchmarks.rig.cluster import Cluster, local_cluster
 from benchmarks.rig.contestants import Spamweir, feedback_topic
 from benchmarks.rig.inputs import Row, encode, flat
-from worker.schemas import Verdict
+from spamweir_worker.formats.schemas import Verdict
 
 LABELLED = 500
 DELAY = 50

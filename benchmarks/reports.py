@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from benchmarks.rig import report
 from benchmarks.rig.inputs import Row, read_rows, spliced
-from trainer.ledger import Ledger
-from trainer.lessons import decode_entry, encode_entry
-from trainer.policy import Policy
-from trainer.reports import Label, Report
-from trainer.simulation import Reporting, simulate
-from trainer.verdicts import NO_OPINION, Thresholds
+from spamweir.evaluation.simulation import Reporting, simulate
+from spamweir.feedback import Policy
+from spamweir.model.verdicts import NO_OPINION, Thresholds
+from spamweir.reports import Label, Report
+from spamweir.store.lesson_store import Ledger
+from spamweir.store.lessons import decode_entry, encode_entry
 
 CORPORA = ("chat_zh", "comments_en", "email_en", "sms_en", "sms_zh")
 HABITS = {

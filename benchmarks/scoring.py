@@ -11,9 +11,9 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.rig.report import heading, rounded, row
-from trainer.corpus import read_corpus
-from trainer.ledger import Ledger
-from trainer.training import train
+from spamweir.datasets import read_corpus
+from spamweir.store.lesson_store import Ledger
+from spamweir.training import train
 
 WORK = {"SMS": "sms_en", "Chinese SMS": "sms_zh", "Mail": "email_en"}
 SMALL_CALLS = 30

@@ -19,7 +19,7 @@ RUN pip install --no-deps /source \
 # and can be compiled only on a machine that has it.
 RUN for cpu in generic $(ld.so --help | awk '/x86-64-v3 \(supported/ { print $1 }'); do \
         NUMBA_CPU_NAME=$cpu NUMBA_CPU_FEATURES='' NUMBA_CACHE_DIR=/opt/spamweir/kernels/$cpu \
-        python -m worker.warm_up || exit; \
+        python -m spamweir_worker.warm_up || exit; \
     done
 
 FROM base

@@ -89,14 +89,14 @@ services:
     <<: *spamweir
     profiles: [sample]
     command: train /sample.tsv --publish
-    volumes: ["../worker/demo/sample.tsv:/sample.tsv:ro,z"]
+    volumes: ["../worker/spamweir_worker/dev/demo/sample.tsv:/sample.tsv:ro,z"]
     depends_on:
       worker: { condition: service_healthy }
 
   traffic:
     <<: *spamweir
     profiles: [sample]
-    entrypoint: python -m worker.demo.feed
+    entrypoint: python -m spamweir_worker.dev.demo.feed
     command: kafka:19092
     depends_on:
       seed: { condition: service_completed_successfully }

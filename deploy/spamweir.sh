@@ -14,4 +14,4 @@ if ! cp --recursive --symbolic-link --force $kernels/. "$NUMBA_CACHE_DIR"; then
 fi
 
 export NUMBA_CPU_NAME=$cpu NUMBA_CPU_FEATURES='' NUMBA_CACHE_DIR="$NUMBA_CACHE_DIR/$cpu"
-exec /opt/spamweir/bin/python -P -m worker "$@"
+exec /opt/spamweir/bin/python -P -m spamweir_worker "$@"

@@ -1,13 +1,17 @@
 """Model-written messages and arbitrary text, for tests of the model that need no corpus."""
 
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from hypothesis import strategies as st
 
-from trainer.features import featurise
-from trainer.model import Model
-from trainer.weighing import Weigher
+from spamweir.features.batches import featurise
+from spamweir.model.naive_bayes import Model
+from spamweir.model.weighting import Weigher
+
+# Written by released versions, from model-written messages. Never write them again.
+STORED = Path(__file__).with_name("stored")
 
 SPAM = [
     " ".join(parts)

@@ -12,12 +12,12 @@ import numpy as np
 import psutil
 import typer
 
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.writer import Writer
 from tests.worker.deployment import Deployment, eventually
 from tests.worker.faults.load import PARTITIONS, Load, text_of
 from tests.worker.faults.proxy import Proxy
-from worker.kafka.admin import Admin
-from worker.kafka.records import Records
-from worker.kafka.writer import Writer
 
 CHUNK = 100_000
 SLOW_BYTES_A_SECOND = 200_000

@@ -7,8 +7,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from worker.cli.main import app
-from worker.reasons import REASONS
+from spamweir_worker.cli.main import app
+from spamweir_worker.formats.reasons import REASONS
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"

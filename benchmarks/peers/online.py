@@ -14,9 +14,9 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import SGDClassifier
 from vowpalwabbit import Workspace
 
-from trainer.corpus import Corpus
-from trainer.evaluation.filters import textbook_recipes
-from trainer.verdicts import NO_OPINION
+from spamweir.datasets import Corpus
+from spamweir.evaluation.filters import textbook_recipes
+from spamweir.model.verdicts import NO_OPINION
 
 Online = Callable[[Corpus], Iterator[float]]
 

@@ -11,7 +11,7 @@ from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, Producer, To
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from benchmarks.rig.inputs import Backlog, spliced
-from worker.broker import LocalBroker
+from spamweir_worker.dev.broker import LocalBroker
 
 CHUNK = 50_000
 

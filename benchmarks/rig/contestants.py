@@ -13,10 +13,10 @@ import psutil
 from benchmarks.peers import classifiers
 from benchmarks.rig.cluster import Cluster
 from benchmarks.rig.inputs import read_rows
-from worker.broker import free_port
-from worker.demo.stack import is_ready
+from spamweir_worker.dev.broker import free_port
+from spamweir_worker.dev.demo.stack import is_ready
 
-SPAMWEIR = (sys.executable, "-m", "worker")
+SPAMWEIR = (sys.executable, "-m", "spamweir_worker")
 PATIENCE_SECONDS = 300
 POLL_SECONDS = 0.02
 TRAINERS = {"sklearn": classifiers.train_sklearn, "fasttext": classifiers.train_fasttext}

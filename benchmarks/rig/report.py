@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.rig.measures import Drained
-from worker.broker.download import KAFKA_VERSION
+from spamweir_worker.dev.broker.download import KAFKA_VERSION
 
 DRAIN_COLUMNS = ("Messages a second", "CPU µs a message", "Peak MB")
 

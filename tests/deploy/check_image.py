@@ -14,10 +14,10 @@ import uuid
 import psutil
 import pytest
 
+from spamweir_worker.dev.broker import LocalBroker, free_port
+from spamweir_worker.dev.demo.traffic import SAMPLE
 from tests.deploy.tools import DEPLOY, run
 from tests.worker.deployment import HAM, SPAM, Deployment, eventually
-from worker.broker import LocalBroker, free_port
-from worker.demo.traffic import SAMPLE
 
 pytestmark = pytest.mark.timeout(1800)
 

@@ -10,8 +10,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from deploy import refresh
+from spamweir_worker.cli.main import app
 from tests.deploy.tools import DEPLOY, alert_rules, compose_services, run
-from worker.cli.main import app
 
 
 @pytest.fixture

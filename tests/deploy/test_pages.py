@@ -1,12 +1,12 @@
 import re
 
+from spamweir.model.verdicts import VERDICTS
+from spamweir.reports import OUTCOMES
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.formats.reasons import REASONS
+from spamweir_worker.runtime.health import Health
+from spamweir_worker.runtime.metrics import Metrics
 from tests.deploy.tools import ROOT, alert_rules
-from trainer.reports import OUTCOMES
-from trainer.verdicts import VERDICTS
-from worker.health import Health
-from worker.metrics import Metrics
-from worker.reasons import REASONS
-from worker.settings import Cluster
 
 METRICS_PAGE = (ROOT / "docs/metrics.md").read_text()
 SUFFIXES = {"counter": "_total", "info": "_info"}

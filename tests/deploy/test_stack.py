@@ -11,9 +11,9 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 
+from spamweir_worker.dev.broker import LocalBroker, free_port
 from tests.deploy.tools import DEPLOY, ROOT, alert_rules, compose_services, run, tool
 from tests.worker.deployment import Deployment, eventually
-from worker.broker import LocalBroker, free_port
 
 SELECTOR = re.compile(r"\b(?:spamweir_\w+|process_\w+|up\b)(?:\{.*?\})?")
 GRAFANA_VARIABLES = {"$job": ".*", "$namespace": ".*", "$__rate_interval": "1m", "$__range": "1m"}

@@ -9,10 +9,10 @@ from scipy.stats import gmean
 from benchmarks.accuracy import CORPORA, errors_and_area, load
 from benchmarks.disguises import DISGUISES, base64_blocks
 from benchmarks.evasion import Siege
-from trainer.corpus import read_corpus
-from trainer.evaluation.filters import Spamweir
-from trainer.evaluation.metrics import EVEN_ODDS, figures
-from trainer.verdicts import NO_OPINION, Thresholds
+from spamweir.datasets import read_corpus
+from spamweir.evaluation.filters import Spamweir
+from spamweir.evaluation.metrics import EVEN_ODDS, figures
+from spamweir.model.verdicts import NO_OPINION, Thresholds
 
 SPAM_THRESHOLD = Thresholds().spam
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trainer.mail import MAX_TEXT_BYTES, mail_id, mail_text
-from trainer.mail.html import html_text
-from trainer.mail.parts import MAX_DEPTH, MAX_PARTS
+from spamweir.mail import MAX_TEXT_BYTES, mail_id, mail_text
+from spamweir.mail.html import html_text
+from spamweir.mail.parts import MAX_DEPTH, MAX_PARTS
 
 words = st.text(st.characters(categories=["L", "N"]), min_size=1, max_size=12)
 sentences = st.lists(words, min_size=1, max_size=30).map(" ".join)

@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from tests.trainer.policy.harness import HAM_PARTS, SPAM_PARTS, START, Cluster, written
-from trainer.ledger import Ledger
-from trainer.lessons import MAX_TEXT_CHARACTERS
-from trainer.reports import Report
-from trainer.training import train, training_order
+from spamweir.reports import Report
+from spamweir.store.lesson_store import Ledger
+from spamweir.store.lessons import MAX_TEXT_CHARACTERS
+from spamweir.training import train, training_order
+from tests.trainer.feedback.harness import HAM_PARTS, SPAM_PARTS, START, Cluster, written
 
 TEXTS = written(HAM_PARTS, 300) + written(SPAM_PARTS, 150)
 IS_SPAM = [False] * 300 + [True] * 150

@@ -1,7 +1,7 @@
 import pytest
 
+from spamweir_worker.dev.broker import LocalBroker
 from tests.worker.deployment import Deployment
-from worker.broker import LocalBroker
 
 # Short timers, so that tests of crashes and compaction do not wait long.
 QUICK = {

@@ -29,10 +29,10 @@ from confluent_kafka.admin import (
 )
 from prometheus_client.parser import text_string_to_metric_families
 
-from worker.broker import free_port
-from worker.settings import Cluster
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.dev.broker import free_port
 
-SPAMWEIR = [sys.executable, "-m", "worker"]
+SPAMWEIR = [sys.executable, "-m", "spamweir_worker"]
 
 # Model-written, and varied just enough to train on.
 SPAM = [

@@ -3,11 +3,12 @@ import subprocess
 import sys
 
 NEVER_COMPILED = """
-import gc, numba, worker.service, worker.learning, worker.scoring, worker.warm_up
-worker.warm_up.warm_up()
+import gc, numba, spamweir_worker.service, spamweir_worker.warm_up
+import spamweir_worker.learn.loop, spamweir_worker.score.loop
+spamweir_worker.warm_up.warm_up()
 for each in gc.get_objects():
     if isinstance(each, numba.core.dispatcher.Dispatcher) and not each.signatures:
-        if each.__module__.startswith(("trainer.", "worker.")):
+        if each.__module__.startswith("spamweir"):
             print(each.__module__, each.__name__)
 """
 

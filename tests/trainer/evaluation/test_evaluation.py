@@ -7,12 +7,12 @@ from sklearn.metrics import accuracy_score, matthews_corrcoef
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from trainer.corpus import Corpus, read_corpus
-from trainer.evaluation import protocols
-from trainer.evaluation.filters import textbook_recipes
-from trainer.evaluation.metrics import EVEN_ODDS, Choice, figures
-from trainer.evaluation.results import summarise
-from trainer.verdicts import Thresholds
+from spamweir.datasets import Corpus, read_corpus
+from spamweir.evaluation import protocols
+from spamweir.evaluation.filters import textbook_recipes
+from spamweir.evaluation.metrics import EVEN_ODDS, Choice, figures
+from spamweir.evaluation.results import summarise
+from spamweir.model.verdicts import Thresholds
 
 NUMBERED = Corpus([str(row) for row in range(40)], np.arange(40) % 3 == 0)
 

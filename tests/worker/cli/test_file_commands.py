@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from trainer.errors import UserError
-from trainer.model_files import load_model, read_entries
-from worker.cli.main import app
+from spamweir.errors import UserError
+from spamweir.store.model_files import load_model, read_entries
+from spamweir_worker.cli.main import app
 
 SPAM, HAM = "WIN a free cash prize, claim now", "see you at lunch tomorrow"
 HOSTILE = "[bold]\x1b[2J\x9b\u202e:smile:"
@@ -77,7 +77,7 @@ def test_ids_come_back_escaped(model, identifier):
 
 def test_a_closed_pipe_is_quiet(model, tmp_path):
     path = write(tmp_path / "a.jsonl", [{"text": HAM}] * 20_000)
-    command = [sys.executable, "-m", "worker", "classify", "--model", model, path]
+    command = [sys.executable, "-m", "spamweir_worker", "classify", "--model", model, path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read().decode() == f"{path}: ascii, JSON; text in 'text'\n"
@@ -172,7 +172,7 @@ def test_explain_names_a_text_that_is_cut_short(model):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_is_one_line(model, labelled):
-    command = [sys.executable, "-m", "worker", "classify", "--model", model, labelled]
+    command = [sys.executable, "-m", "spamweir_worker", "classify", "--model", model, labelled]
     with Path("/dev/full").open("wb") as full:
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode

@@ -8,9 +8,9 @@ from collections import Counter
 import msgspec
 from confluent_kafka import Producer
 
+from spamweir.store.lessons import Lesson
+from spamweir_worker.client.live import read_model
 from tests.worker.deployment import HAM, SPAM, eventually
-from trainer.lessons import Lesson
-from worker.live import read_model
 
 PARTITIONS = 6
 TEXTS = SPAM + HAM

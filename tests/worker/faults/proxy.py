@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
+from spamweir_worker.dev.broker import LocalBroker, free_port
 from tests.worker.conftest import QUICK
-from worker.broker import LocalBroker, free_port
 
 HOST = "127.0.0.1"
 PRODUCE, OFFSET_COMMIT, OFFSET_FETCH, JOIN_GROUP, END_TXN, TXN_OFFSET_COMMIT = 0, 8, 9, 11, 26, 28

@@ -12,13 +12,13 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 from kafka.errors import KafkaError
 
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.cursor import Cursor
+from spamweir_worker.kafka.group import GroupReader
+from spamweir_worker.kafka.writer import Writer
 from tests.worker.deployment import eventually
 from tests.worker.faults.proxy import JOIN_GROUP, OFFSET_FETCH
-from worker.kafka.admin import Admin
-from worker.kafka.cursor import Cursor
-from worker.kafka.group import GroupReader
-from worker.kafka.records import Records
-from worker.kafka.writer import Writer
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import NewTopic
 from kafka.errors import KafkaError
 
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.transactions import Transactions
+from spamweir_worker.kafka.writer import Writer
 from tests.worker.deployment import Deployment, eventually
 from tests.worker.faults.proxy import END_TXN, Proxy
-from worker.kafka.admin import Admin
-from worker.kafka.transactions import Transactions
-from worker.kafka.writer import Writer
 
 STEADY, SHAKY = 1, 2
 """Nodes. The second has the only copy of the group's offsets, and the first has the coordinator."""
@@ -104,7 +104,7 @@ def pending(nodes, tmp_path_factory):
         for each in (commit, hurried_commit, learners_commit):
             each.commit_transaction(60)
         for module in ("admin", "writer"):
-            patch.setattr(f"worker.kafka.{module}.REQUEST_SECONDS", 1)
+            patch.setattr(f"spamweir_worker.kafka.{module}.REQUEST_SECONDS", 1)
         with pytest.raises(KafkaError):
             eventually(lambda: end_again(hurried))
         patch.undo()

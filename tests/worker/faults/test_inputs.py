@@ -8,9 +8,9 @@ import pytest
 from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions
 
+from spamweir_worker.kafka.group import SAME_TOPIC_SECONDS
 from tests.worker.deployment import Deployment, eventually
 from tests.worker.faults.proxy import PRODUCE
-from worker.kafka.group import SAME_TOPIC_SECONDS
 
 COMPACTED = {"cleanup.policy": "compact", "segment.ms": 100, "min.cleanable.dirty.ratio": 0}
 

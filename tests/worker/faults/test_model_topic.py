@@ -7,13 +7,13 @@ from functools import partial
 
 import numpy as np
 
+from spamweir.store.lessons import Lesson, lesson_key
+from spamweir.store.model_files import read_entries
+from spamweir_worker.client.live import read_model
+from spamweir_worker.follow.model_log import ModelLog
+from spamweir_worker.kafka.cursor import Cursor
 from tests.worker.deployment import HAM, PROBES, Deployment, eventually
 from tests.worker.faults.proxy import PRODUCE
-from trainer.lessons import Lesson, lesson_key
-from trainer.model_files import read_entries
-from worker.kafka.cursor import Cursor
-from worker.live import read_model
-from worker.model_log import ModelLog
 
 QUICK_COMPACTION = {
     "cleanup.policy": "compact",

@@ -3,9 +3,9 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from spamweir.errors import UserError
+from spamweir_worker.client.tailing import tail_verdicts
 from tests.worker.deployment import eventually
-from trainer.errors import UserError
-from worker.tailing import tail_verdicts
 
 
 def has_kept_trying(worker):

@@ -7,21 +7,20 @@ from dataclasses import replace
 
 import pytest
 
+from spamweir.store.lesson_store import Ledger
+from spamweir_worker.config.settings import Cutoffs, Input
+from spamweir_worker.follow.loop import Snapshot
+from spamweir_worker.formats.dead_letters import DeadLetters
+from spamweir_worker.formats.decoding import MessageDecoder
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.group import GroupReader
+from spamweir_worker.kafka.writer import Writer
+from spamweir_worker.runtime.health import Health
+from spamweir_worker.runtime.metrics import Metrics
+from spamweir_worker.score.outputs import OutputBuilder
+from spamweir_worker.score.publisher import FETCH_BYTES_A_SLICE, MOST_SLICES, Publisher
 from tests.worker.faults.proxy import END_TXN
-from trainer.ledger import Ledger
-from worker import publishing
-from worker.answering import Answerer
-from worker.dead_letters import DeadLetters
-from worker.decoding import MessageDecoder
-from worker.following import Snapshot
-from worker.health import Health
-from worker.kafka.admin import Admin
-from worker.kafka.group import GroupReader
-from worker.kafka.records import Records
-from worker.kafka.writer import Writer
-from worker.metrics import Metrics
-from worker.publishing import FETCH_BYTES_A_SLICE, MOST_SLICES, Publisher
-from worker.settings import Cutoffs, Input
 
 SLOW_SECONDS = 0.05
 
@@ -29,13 +28,15 @@ SLOW_SECONDS = 0.05
 @pytest.fixture
 def publisher(deployment, proxy, monkeypatch):
     """No clock makes a commit due, or slow, until the test says so."""
-    monkeypatch.setattr(publishing, "GATHER_SECONDS", math.inf)
-    monkeypatch.setattr(publishing, "QUICK_COMMIT_SECONDS", math.inf)
+    monkeypatch.setattr("spamweir_worker.score.publisher.GATHER_SECONDS", math.inf)
+    monkeypatch.setattr("spamweir_worker.score.publisher.QUICK_COMMIT_SECONDS", math.inf)
     cluster = replace(deployment.cluster, bootstrap_servers=proxy.address)
     metrics = Metrics(cluster, Health(["follow", "score", "learn"]))
     with Admin(cluster) as admin:
         source, output = admin.ensure(cluster.input_topic), admin.ensure(cluster.output_topic)
-        answerer = Answerer(output, [], DeadLetters(output), Cutoffs().thresholds(), explain=False)
+        answerer = OutputBuilder(
+            output, [], DeadLetters(output), Cutoffs().thresholds(), explain=False
+        )
         with (
             GroupReader(cluster, admin, cluster.group, [source], print) as reader,
             Writer(cluster, cluster.group) as writer,
@@ -71,7 +72,7 @@ def test_commits_grow_while_they_are_quick_and_shrink_while_they_are_slow(
         return begun[0].result()
 
     quick = [fill_and_commit() for _ in range(7)]
-    monkeypatch.setattr(publishing, "QUICK_COMMIT_SECONDS", SLOW_SECONDS)
+    monkeypatch.setattr("spamweir_worker.score.publisher.QUICK_COMMIT_SECONDS", SLOW_SECONDS)
     slow = [slowly() for _ in range(7)]
 
     assert quick == [1, 2, 4, 8, 16, 32, 32]

@@ -13,9 +13,9 @@ from kafka.errors import CorruptRecordError
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 from kafka.record.legacy_records import LegacyRecordBatchBuilder
 
-from trainer.errors import UserError
-from worker.kafka import batches, unpacking
-from worker.kafka.batches import (
+from spamweir.errors import UserError
+from spamweir_worker.kafka import batches, unpacking
+from spamweir_worker.kafka.codec.batches import (
     CONTROL,
     CRC_COVERS_FROM,
     HEADER,
@@ -24,10 +24,10 @@ from worker.kafka.batches import (
     committed_batches,
     crc32c,
 )
-from worker.kafka.headers import Headers, decode_headers
-from worker.kafka.packing import pack
-from worker.kafka.records import Records
-from worker.kafka.unpacking import unpack
+from spamweir_worker.kafka.codec.headers import Headers, decode_headers
+from spamweir_worker.kafka.codec.packing import pack
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.codec.unpacking import unpack
 
 NONE, GZIP, SNAPPY, LZ4, ZSTD = CODECS = range(5)
 BASE_OFFSET_BYTES = 8

@@ -6,10 +6,10 @@ import trustme
 from confluent_kafka import admin
 from cryptography.hazmat.primitives import serialization
 
+from spamweir_worker.config.connection import Connection
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.dev.broker import LocalBroker, free_port
 from tests.worker.deployment import eventually
-from worker.broker import LocalBroker, free_port
-from worker.connection import Connection
-from worker.settings import Cluster
 
 HOST = "127.0.0.1"
 UNKNOWN_HOST = "kafka.invalid"

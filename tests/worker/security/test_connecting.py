@@ -9,6 +9,15 @@ from dataclasses import replace
 import pytest
 from kafka.errors import KafkaError
 
+from spamweir.errors import UserError
+from spamweir_worker.config.connection import Connection
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.clients import admin_client, batch_consumer, batch_producer
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.cursor import Cursor
+from spamweir_worker.kafka.failures import describe, raise_if_final
+from spamweir_worker.kafka.writer import Writer
 from tests.worker.deployment import eventually
 from tests.worker.security.secured import (
     HOST,
@@ -18,15 +27,6 @@ from tests.worker.security.secured import (
     UNKNOWN_HOST,
     USER,
 )
-from trainer.errors import UserError
-from worker.connection import Connection
-from worker.kafka.admin import Admin
-from worker.kafka.clients import admin_client, batch_consumer, batch_producer
-from worker.kafka.cursor import Cursor
-from worker.kafka.failures import describe, raise_if_final
-from worker.kafka.records import Records
-from worker.kafka.writer import Writer
-from worker.settings import Cluster
 
 IDENTITY = {"ssl_certfile": "client.crt", "ssl_keyfile": "client.key"}
 LOCKED = IDENTITY | {"ssl_keyfile": "locked.key", "ssl_key_password": KEY_PASSWORD}

@@ -5,17 +5,18 @@ from contextlib import closing
 
 import pytest
 
+from spamweir.errors import UserError
+from spamweir.store.lesson_store import Ledger
+from spamweir.store.lessons import lesson_key
+from spamweir_worker.client import live, sending
+from spamweir_worker.client.status import check_up
+from spamweir_worker.client.tailing import tail_verdicts
+from spamweir_worker.config import topics
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.learn.control import Forget, Teach
 from tests.worker.deployment import HAM, SPAM, eventually
 from tests.worker.security.acls import documented
 from tests.worker.security.secured import PASSWORD
-from trainer.errors import UserError
-from trainer.ledger import Ledger
-from trainer.lessons import lesson_key
-from worker import live, sending, topics
-from worker.control import Forget, Teach
-from worker.kafka.admin import Admin
-from worker.status import check_up
-from worker.tailing import tail_verdicts
 
 LATE_SPAM = "Your parcel is held: pay the fee at parcel.example"
 UNREADABLE = "a message that is no JSON"

@@ -5,22 +5,22 @@ from contextlib import contextmanager
 
 import pytest
 
+from spamweir.errors import UserError
+from spamweir_worker.client import live, sending
+from spamweir_worker.config.settings import Settings
+from spamweir_worker.follow.loop import Follower
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.failures import FatalError
+from spamweir_worker.kafka.transactions import Transactions
+from spamweir_worker.kafka.writer import Writer
+from spamweir_worker.learn.loop import Learning
+from spamweir_worker.runtime.health import Health
+from spamweir_worker.runtime.metrics import Metrics
+from spamweir_worker.runtime.supervision import supervise
+from spamweir_worker.score.loop import Scoring
 from tests.worker.deployment import eventually
 from tests.worker.security.acls import documented
-from trainer.errors import UserError
-from worker import live, sending
-from worker.following import Follower
-from worker.health import Health
-from worker.kafka.admin import Admin
-from worker.kafka.failures import FinalError
-from worker.kafka.records import Records
-from worker.kafka.transactions import Transactions
-from worker.kafka.writer import Writer
-from worker.learning import Learning
-from worker.metrics import Metrics
-from worker.scoring import Scoring
-from worker.settings import Settings
-from worker.supervision import supervise
 
 CREATE = ("Create", "Topic", "spamweir.*")
 WORKER = documented("The worker")
@@ -98,7 +98,7 @@ def test_a_denial_is_not_lost_when_more_is_written_after_it(guarded):
 
     with (
         Writer(guarded.cluster_of(guarded.user(acls)), f"{guarded.cluster.group}.x") as writer,
-        pytest.raises(FinalError, match=f"Write on Topic {name}"),
+        pytest.raises(FatalError, match=f"Write on Topic {name}"),
     ):
         eventually(lambda: writer.write(topic, Records.of([b"x"])), 10)
 
@@ -113,7 +113,7 @@ def test_ending_a_commit_again_names_the_write_that_it_lacks(guarded):
 
     with Admin(cluster) as admin:
         transactions = Transactions(cluster, admin, group, [admin.find(name)], 10_000)
-        with pytest.raises(FinalError, match=f"Write on Topic {name}"):
+        with pytest.raises(FatalError, match=f"Write on Topic {name}"):
             eventually(lambda: transactions.end_again(f"{group}.", rest=lambda _: True), 10)
 
 

@@ -2,12 +2,12 @@ import pytest
 from kafka.errors import KafkaError
 from kafka.protocol.producer import EndTxnRequest
 
-from trainer.errors import UserError
-from worker.broker import LocalBroker
-from worker.kafka.clients import batch_producer, init_transactions
-from worker.kafka.failures import as_user_errors, describe, raise_if_final
-from worker.kafka.writer import Writer
-from worker.settings import Cluster
+from spamweir.errors import UserError
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.dev.broker import LocalBroker
+from spamweir_worker.kafka.clients import batch_producer, init_transactions
+from spamweir_worker.kafka.failures import as_user_errors, describe, raise_if_final
+from spamweir_worker.kafka.writer import Writer
 
 
 def test_a_cluster_too_small_for_its_transaction_log_is_named_and_waited_for():

@@ -1,0 +1,57 @@
+import json
+
+import numpy as np
+import pytest
+
+from spamweir.errors import UserError
+from spamweir.evaluation.simulation import Reporting, simulate
+from spamweir.features.batches import featurise
+from spamweir.model.weighting import Weigher
+from tests.trainer.feedback.harness import HAM_PARTS, SPAM, written
+
+
+@pytest.fixture(scope="module")
+def rows(corpora):
+    rows = [json.loads(line) for line in (corpora / "sms_zh.jsonl").read_bytes().splitlines()]
+    rows = np.random.RandomState(11).permutation(rows)[:5000]
+    return [row["text"] for row in rows], np.array([row["label"] == "spam" for row in rows])
+
+
+def scores(rows, reporting=None):
+    return np.fromiter(simulate(*rows, reporting), float)
+
+
+def test_with_every_row_labelled_it_is_plain_online_learning(rows):
+    texts, is_spam = rows
+    _, expected = Weigher().learn(featurise(texts), is_spam)
+    assert scores(rows).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("reporting", "least_caught"),
+    [
+        (Reporting(500, delay=50), 0.9),
+        (Reporting(500, 0.5, only_mistakes=True, delay=50), 0.8),
+        (Reporting(0, 0.5, only_mistakes=True, delay=50), 0.5),
+    ],
+)
+def test_spam_only_reports_do_not_drift_into_blocking_good_messages(rows, reporting, least_caught):
+    result, is_spam = scores(rows, reporting), rows[1]
+    for stretch in np.array_split(result[~is_spam], 4):
+        assert np.mean(stretch > SPAM) < 0.03
+    late, is_spam = result[2500:], is_spam[2500:]
+    assert np.mean(late[~is_spam] > 0.5) < 0.1
+    assert np.mean(late[is_spam] > 0.5) > least_caught
+
+
+def test_a_report_teaches_only_after_its_delay():
+    texts = written(HAM_PARTS, 30) + [f"win cash {n}" for n in range(30)] + ["free ringtones"] * 9
+    result = scores((texts, [False] * 30 + [True] * 39), Reporting(60, delay=5))[60:]
+    assert len(set(result[:6])) == 1
+    assert result[6] > result[5]
+
+
+@pytest.mark.parametrize("wrong", [{"report_spam": 1.5}, {"report_ham": -1}, {"delay": -1}])
+def test_impossible_reporting_is_refused(wrong):
+    with pytest.raises(UserError):
+        Reporting(**wrong)

@@ -1,0 +1,155 @@
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from spamweir.features.batches import featurise
+from spamweir.feedback.counterweight import LIFETIME, SUM_SIZE
+from spamweir.reports import Report
+from spamweir.store.lessons import MAX_ENTRY_BYTES, Traffic, encode_entry
+from spamweir.training import train
+from tests.trainer.feedback.harness import (
+    HAM,
+    HAM_PARTS,
+    SPAM,
+    SPAM_PARTS,
+    START,
+    Cluster,
+    campaign,
+    written,
+)
+
+GOOD = written(HAM_PARTS, 600, seed=1)
+BAD = written(SPAM_PARTS, 60, seed=1)
+
+
+def sums(cluster):
+    return {key: entry for key, entry in cluster.entries.items() if isinstance(entry, Traffic)}
+
+
+def started(traffic=GOOD):
+    """A cluster that has had nothing but spam reports and unreported traffic."""
+    cluster = Cluster()
+    cluster.policy.offer(traffic)
+    cluster.take([Report(text, "spam", None, START) for text in BAD])
+    return cluster
+
+
+def test_spam_reports_alone_start_a_useful_filter():
+    cluster = started()
+    assert cluster.scores(written(HAM_PARTS, 50, seed=9)).max() < HAM
+    assert np.median(cluster.scores(written(SPAM_PARTS, 50, seed=9))) > SPAM
+
+
+def test_a_backlog_of_reports_before_any_traffic_blocks_nothing():
+    cluster = Cluster()
+    cluster.take([Report(f"{text} {n}", "spam", None, START) for n, text in enumerate(BAD * 50)])
+    for start in range(0, 300, 10):
+        cluster.policy.offer(GOOD[start : start + 10])
+        cluster.settle()
+        assert cluster.scores(GOOD[300:]).max() <= SPAM
+    assert cluster.scores(GOOD[300:]).max() < 0.5
+
+
+def test_traffic_alone_teaches_nothing(cluster, seeds):
+    cluster.policy.offer(GOOD + BAD)
+    cluster.settle()
+    assert cluster.entries == seeds
+
+
+def test_traffic_is_stored_only_as_sums_of_many_distinct_messages():
+    cluster = started()
+    assert {entry.messages for entry in sums(cluster).values()} == {SUM_SIZE}
+    assert not any(b"station" in encode_entry(entry) for entry in cluster.entries.values())
+    assert not sums(started(GOOD[: SUM_SIZE - 1] * 50))
+
+
+def test_the_operators_ham_serves_without_traffic_and_is_never_mixed_with_it(cluster):
+    private = "私人的消息不可以泄露"
+    cluster.policy.offer([f"{GOOD[0]} {private}"])
+    cluster.crowd([f"{chr(0x3041 + n) * 4} {GOOD[n]}" for n in range(40)], "spam")
+    drawn = np.concatenate([entry.counts().buckets for entry in sums(cluster).values()])
+    assert np.isin(featurise([private]).wording(0), drawn).mean() < 0.2
+
+
+def test_a_flood_of_blocked_spam_is_never_drawn(cluster):
+    flood = written(SPAM_PARTS, 1900, seed=4)
+    cluster.policy.offer(GOOD[:100] + flood)
+    cluster.crowd([f"{chr(0x4E00 + n) * 4} {GOOD[n]}" for n in range(200, 240)], "spam")
+    drawn = np.concatenate([entry.counts().buckets for entry in sums(cluster).values()])
+    assert np.isin(featurise(["FINAL NOTICE"]).wording(0), drawn).mean() < 0.5
+
+
+def test_neither_reported_spam_nor_its_variants_are_drawn():
+    cluster = Cluster()
+    cluster.policy.offer(GOOD + [campaign(number) for number in range(200)])
+    cluster.take([Report(text, "spam", None, START) for text in [campaign(0), *BAD]])
+    first, second = (featurise([campaign(number)]).buckets(0) for number in (0, 1))
+    drawn = np.concatenate([entry.counts().buckets for entry in sums(cluster).values()])
+    assert np.isin(np.intersect1d(first, second), drawn).mean() < 0.5
+
+
+@pytest.mark.parametrize("texts", [[campaign(0)] * 3, [campaign(n) for n in range(6)]])
+def test_a_campaign_that_was_drawn_as_ham_is_caught_once_it_is_reported(texts):
+    unreported = [campaign(number) for number in range(300)]
+    cluster = started(GOOD + unreported)
+    assert cluster.score(campaign(500)) < HAM
+    cluster.crowd(texts, "spam")
+    cluster.policy.offer(unreported)
+    cluster.crowd(written(SPAM_PARTS, 50, seed=2), "spam", "other")
+    assert cluster.scores([campaign(number) for number in range(500, 520)]).min() > SPAM
+
+
+def test_sums_go_with_the_reports_that_paid_for_them():
+    cluster = started()
+    cluster.take([Report(text, "retract", None, START) for text in BAD])
+    assert cluster.entries == {}
+
+
+def test_ham_reports_stand_in_for_traffic():
+    cluster = Cluster()
+    cluster.policy.offer(GOOD)
+    cluster.policy.take([Report(text, "ham", None, START) for text in GOOD[:200]])
+    cluster.take([Report(text, "spam", None, START) for text in BAD])
+    assert cluster.ledger.summary().traffic_weight < started().ledger.summary().traffic_weight / 2
+
+
+def test_old_sums_are_replaced_but_only_when_there_is_traffic_to_replace_them():
+    cluster = Cluster(started().entries)
+    old = sums(cluster)
+    cluster.settle(START + 2 * LIFETIME)
+    assert sums(cluster) == old
+    cluster.policy.offer(GOOD)
+    cluster.settle(START + 2 * LIFETIME)
+    assert not sums(cluster).keys() & old.keys()
+    assert cluster.scores(GOOD).max() < HAM
+
+
+def test_sums_of_other_features_are_ignored_and_drawn_again():
+    entries = started().entries
+    stale = {key: replace(e, features=0) for key, e in entries.items() if isinstance(e, Traffic)}
+    cluster = Cluster(entries | stale)
+    assert not cluster.ledger.model.scorer().trained
+    cluster.policy.offer(GOOD)
+    cluster.settle()
+    assert all(entry.usable for entry in sums(cluster).values())
+    assert cluster.scores(GOOD).max() < HAM
+
+
+def test_sums_of_huge_messages_stay_within_their_caps(monkeypatch):
+    monkeypatch.setattr("spamweir.feedback.counterweight.MAX_TRAFFIC_BYTES", 4 * MAX_ENTRY_BYTES)
+    codes = np.random.default_rng(0).integers(0x4E00, 0x9FFF, (200, 6000))
+    cluster = started(["".join(map(chr, row)) for row in codes])
+    sizes = [len(encode_entry(entry)) for entry in sums(cluster).values()]
+    assert max(sizes) < MAX_ENTRY_BYTES
+    assert sum(sizes) <= 4 * MAX_ENTRY_BYTES
+
+
+def test_seeds_that_are_all_spam_are_counterweighed_too(shuffled):
+    texts, is_spam = shuffled("chat_zh")
+    spam = [text for text, spam in zip(texts[:2000], is_spam, strict=False) if spam]
+    cluster = Cluster(train(spam, [True] * len(spam)).entries)
+    cluster.policy.offer(texts[2000:4000])
+    cluster.settle()
+    scores, is_spam = cluster.scores(texts[4000:]), np.array(is_spam[4000:])
+    assert np.mean(scores[~is_spam] > SPAM) < 0.02
+    assert np.mean(scores[is_spam] > 0.5) > 0.3

@@ -1,0 +1,88 @@
+"""What must hold for any stream of reports, and across a crash."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spamweir.feedback import Policy
+from spamweir.reports import Report
+from spamweir.store.lessons import Lesson
+from tests.trainer.feedback.harness import HAM_PARTS, START, Cluster, campaign, code, written
+
+TEXTS = [campaign(0), campaign(1), code(50), "免费领取", "\ud800"]
+REPORTS = st.lists(
+    st.builds(
+        Report,
+        st.sampled_from(TEXTS),
+        st.sampled_from(["spam", "ham", "retract"]),
+        st.sampled_from([None, "ana", "bo", "chen"]),
+        st.integers(START, START + 3),
+        st.sampled_from([False, False, False, True]),
+    ),
+    min_size=3,
+    max_size=25,
+)
+
+
+def applied(entries, changes):
+    return {key: entry for key, entry in {**entries, **dict(changes)}.items() if entry}
+
+
+def words(entries):
+    """Who said what, leaving out the weights."""
+    lessons = (entry for entry in entries.values() if isinstance(entry, Lesson))
+    return {(each.text, v.reporter, v.origin, v.label) for each in lessons for v in each.votes}
+
+
+@settings(max_examples=15)
+@given(reports=REPORTS)
+def test_learner_replica_and_successor_agree(seeds, reports):
+    cluster = Cluster(seeds)
+    cluster.policy.offer(written(HAM_PARTS, 200, seed=1))
+    cluster.take(reports[:2])
+    cluster.take(reports[2:])
+    scores = cluster.scores(TEXTS).tolist()
+    assert Cluster(cluster.entries).scores(TEXTS).tolist() == scores
+    assert cluster.policy.score(TEXTS) == pytest.approx(scores)
+    assert Policy(cluster.entries).score(TEXTS) == pytest.approx(scores)
+
+
+@settings(max_examples=60)
+@given(reports=REPORTS, written_before_crash=st.integers(0, len(TEXTS)))
+def test_replayed_reports_keep_what_was_written_and_finish_the_rest(
+    seeds, reports, written_before_crash
+):
+    first = Policy(seeds)
+    first.take(reports)
+    changes = first.drain()
+    prefix = changes[:written_before_crash]
+    second = Policy(applied(seeds, prefix))
+    second.take(reports)
+    rest = second.drain()
+    assert not dict(rest).keys() & dict(prefix).keys()
+    assert words(applied(seeds, prefix + rest)) == words(applied(seeds, changes))
+
+
+@pytest.mark.parametrize("command", ["forget", "restore"])
+def test_a_replayed_command_finishes_from_any_prefix(cluster, seeds, command):
+    def run(entries):
+        policy = Policy(entries)
+        if command == "forget":
+            policy.forget(since=START, now=START + 1000)
+        else:
+            policy.restore(seeds)
+        return policy.drain()
+
+    cluster.crowd([campaign(0), campaign(0), campaign(1), code(1), code(50)], "spam")
+    changes = run(cluster.entries)
+    assert len(changes) >= 4
+    for cut in range(len(changes) + 1):
+        assert dict(run(applied(cluster.entries, changes[:cut]))) == dict(changes[cut:])
+
+
+def test_an_idle_policy_writes_nothing(cluster):
+    cluster.crowd([campaign(number) for number in range(30)], "spam")
+    for policy in (cluster.policy, Policy(cluster.entries)):
+        for second in range(5):
+            policy.settle(START + 1000 * second)
+        assert policy.drain() == []

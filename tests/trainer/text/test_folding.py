@@ -1,0 +1,72 @@
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spamweir.features.batches import featurise
+from spamweir.features.buffers import SECTION
+from spamweir.features.tokens import MEASURE_MARK, OPENING_MARK, TRIGRAM_MARK
+from spamweir.text.characters import kind, plain
+from tests.samples import ANY_TEXT
+
+
+def row(text):
+    return featurise([text]).buckets(0).tolist()
+
+
+@pytest.mark.parametrize(
+    ("disguised", "clean"),
+    [
+        ("f\u200br\xade\u2062e\ufe0f\U000e0041", "free"),
+        ("frее РRIZЕ ρrιzε", "free PRIZE prize"),
+        ("ｆｒｅｅ 𝐟𝐫𝐞𝐞 ⓕⓡⓔⓔ ꜰʀᴇᴇ 🅵🆁🅴🅴", "free free free free FREE"),
+        ("f\u0336r\u0364\u0301é\u20dde\u0489", "free"),
+        ("пpивeт", "привет"),
+        ("it’s “free” – oﬃce…", 'it\'s "free" - office...'),
+        ("call ⓿❶٢３", "call 0123"),
+        (" \t free\r\n\u3000 prize\n", "free prize"),
+        ("get f.r.e.e cash", "get free cash"),
+        ("get f.r-e*e cash", "get free cash"),
+        ("w.i.n a c.a.r t.o g.o", "win a car to go"),
+        ("get f r e e cash", "get free cash"),
+        ("f r e e  c a s h", "free cash"),
+        ("免*费*领*取", "免费领取"),
+        ("免 费 领 取", "免费领取"),
+        ("fr33 c4sh W1N", "free cash WIN"),
+    ],
+)
+def test_a_disguise_folds_to_the_clean_text(disguised, clean):
+    assert row(disguised) == row(clean)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("it is a good day", "it isagood day"),
+        ("e.g", "eg"),
+        ("好的，明天见", "好的明天见"),
+        ("150p", "isop"),
+        ("call 0123", "call 0124"),
+        ("FREE", "free"),
+        ("काम", "कम"),
+    ],
+)
+def test_what_is_no_disguise_is_kept(one, other):
+    assert row(one) != row(other)
+
+
+@given(ANY_TEXT, st.sampled_from("\u200b\u200a\xad\u2062\u0301"))
+def test_invisible_characters_change_nothing(text, invisible):
+    assert row(invisible.join(text)) == row(text)
+
+
+def test_invisible_characters_do_not_use_up_a_section():
+    assert row(("\u200b" * SECTION).join("free")) == row("free")
+
+
+def test_every_character_folds_to_something_that_has_a_kind_and_is_no_mark():
+    folded = set("".join(plain(chr(code)) for code in range(sys.maxunicode + 1)))
+
+    assert folded.isdisjoint(map(chr, (OPENING_MARK, TRIGRAM_MARK, MEASURE_MARK)))
+    assert {c for c in folded if kind(c).name == "DIGIT"} == set("0123456789")

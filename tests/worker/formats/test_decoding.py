@@ -1,0 +1,161 @@
+import json
+import tracemalloc
+from codecs import BOM_UTF8
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from spamweir.reports import Report
+from spamweir_worker.config.settings import Input
+from spamweir_worker.formats.decoding import MessageDecoder, decode_reports
+from spamweir_worker.formats.json_values import MOST_VALUES_TO_MEND
+from spamweir_worker.kafka.codec.records import Records
+
+documents = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
+    lambda inner: (
+        st.lists(inner) | st.dictionaries(st.sampled_from(["id", "text", "label"]), inner)
+    ),
+    max_leaves=6,
+)
+values = st.none() | st.binary() | documents.map(lambda each: json.dumps(each).encode())
+
+
+def decode(*values, **settings):
+    return MessageDecoder(Input(**settings)).decode(Records.of(values))
+
+
+@pytest.mark.parametrize(
+    ("value", "text", "id_"),
+    [
+        (b'{"id": "m1", "text": "hi", "other": [1, {}]}', "hi", "m1"),
+        (b'{"text": ""}', "", None),
+        (
+            b'{"id": 123456789012345678901234567890, "text": "hi"}',
+            "hi",
+            123456789012345678901234567890,
+        ),
+        (b'{"id": {"$oid": "5f"}, "text": "hi"}', "hi", {"$oid": "5f"}),
+        (b'\xef\xbb\xbf{"text": "hi"}\r\n', "hi", None),
+        (rb'{"text": "\ud83d\ude00"}', "😀", None),
+        (rb'{"id": "\udc00", "text": "cut \ud83d"}', "cut ?", "?"),
+        (b'{"text": "caf\xe9"}', "caf\ufffd", None),
+        (b'{"text": "two\nlines"}', "two\nlines", None),
+        (b'{"text": "hi", "rating": NaN}', "hi", None),
+        (b'{"text": "hi", "deep": ' + b"[" * 200 + b"]" * 200 + b"}", "hi", None),
+    ],
+)
+def test_json_as_real_producers_write_it(value, text, id_):
+    assert decode(value) == ([text], [id_], {})
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        (None, "null_value"),
+        (b"", "not_json"),
+        (b'{"text": "a"} {"text": "b"}', "not_json"),
+        (b'{"text": null}', "no_text"),
+        (b"{}", "no_text"),
+        (b'{"text": ["a"]}', "wrong_type"),
+        (b'"just a string"', "wrong_type"),
+        (b'{"text": "a", "b": ' + b"[" * 100_000, "too_deep"),
+    ],
+    ids=lambda each: repr(each)[:30],
+)
+def test_a_refusal_leaves_its_neighbours_alone(value, reason):
+    good = b'{"id": 1, "text": "fine"}'
+    assert decode(good, value, good) == (["fine", "fine"], [1, 1], {1: reason})
+
+
+def test_nested_and_several_text_fields():
+    rows = [
+        {"meta": {"message-id": 7}, "subject": "Hi", "body": {"plain": "there"}},
+        {"meta": None, "subject": None, "body": {"plain": "only"}},
+        {"body": None},
+    ]
+    decoded = decode(
+        *(json.dumps(row).encode() for row in rows),
+        text_field=("subject", "body.plain"),
+        id_field="meta.message-id",
+    )
+    assert decoded == (["Hi\nthere", "only"], [7, None], {2: "no_text"})
+
+
+def test_mail_is_named_by_its_message_id():
+    mail = b"Message-ID: <1@example.com>\r\nSubject: =?utf-8?b?5YWN6LS5?=\r\n\r\nbody"
+    assert decode(mail, None, format="email") == (
+        ["免费\nbody"],
+        ["<1@example.com>"],
+        {1: "null_value"},
+    )
+
+
+@given(st.lists(values), st.sampled_from(["json", "text", "email"]))
+def test_each_record_is_a_message_or_a_refusal(values, format_):
+    texts, ids, refusals = decode(*values, format=format_)
+    assert len(texts) == len(ids) == len(values) - len(refusals)
+    assert all(isinstance(text, str) for text in texts)
+
+
+@given(st.lists(values))
+def test_each_record_is_a_report_or_a_refusal(values):
+    reports, refusals = decode_reports(Records.of(values))
+    assert len(reports) == len(values) - len(refusals)
+
+
+def test_a_report_cannot_claim_to_be_the_operators():
+    value = b'{"text": "hi", "label": " Spam", "reporter": 7, "operator": true, "time": 1}'
+    records = Records.of([value])
+    assert decode_reports(records) == ([Report("hi", "spam", "7", records.timestamps[0])], {})
+
+
+def test_an_empty_reporter_is_an_unknown_user():
+    value = b'{"text": "hi", "label": "spam", "reporter": ""}'
+    (report,), _ = decode_reports(Records.of([value]))
+    assert report.reporter is None
+
+
+def test_mending_is_refused_for_millions_of_values_but_not_for_a_long_text():
+    crowded = b'{"text": "hi", "other": [' + b"{}," * MOST_VALUES_TO_MEND + b"1]}"
+    wordy = b'{"text": "' + rb"\",[" * MOST_VALUES_TO_MEND + b'"}'
+    texts, _, refusals = decode(crowded, BOM_UTF8 + crowded, BOM_UTF8 + wordy)
+    assert refusals == {1: "too_large"}
+    assert [text[:3] for text in texts] == ["hi", '",[']
+
+
+BRACED = st.lists(
+    st.sampled_from(['"text":"a"', '"x":', *'{}[]",\\\n', "}{", '"x":"', '"x":[{', "{}],"]),
+    max_size=5,
+).map(lambda pieces: f"{{{''.join(pieces)}}}".encode())
+
+
+@given(st.lists(BRACED, max_size=4))
+@example([b'{"text":"a"}', b'{"text":\n"b"}'])
+@example([b'{"x":"}', b'{","text":"a"}{"text":"b"}'])
+@example([b'{"x":"\\}', b'{","text":"a"}{"text":"b"}'])
+@example([b'{"x":[{}', b'{}],"text":"a"}{"text":"b"}'])
+@example([b'{"text":', b'"a"}{"text":"b"}'])
+@example([b'{"text":"a"}{"text":"b"}', b""])
+def test_a_value_is_read_the_same_whatever_its_neighbours(values):
+    decode = MessageDecoder(Input()).decode
+    alone = [decode(Records.of([value])) for value in values]
+
+    together = decode(Records.of(values))
+
+    assert together.texts == [text for each in alone for text in each.texts]
+    assert together.refusals == {
+        row: each.refusals[0] for row, each in enumerate(alone) if each.refusals
+    }
+
+
+def test_a_value_of_many_documents_makes_no_object_of_each():
+    records, decoder = Records.of([b"{}" * 2_000_000]), MessageDecoder(Input())
+    decode(b"{}")  # Loading the kernel takes memory too.
+    tracemalloc.start()
+    try:
+        assert decoder.decode(records).refusals == {0: "too_large"}
+        assert tracemalloc.get_traced_memory()[1] < 4 * len(records.values.buffer)
+    finally:
+        tracemalloc.stop()

@@ -1,5 +1,0 @@
-"""How reports become lessons. Free of I/O, so the worker and the simulation share it."""
-
-from trainer.policy.policy import Policy
-
-__all__ = ["Policy"]

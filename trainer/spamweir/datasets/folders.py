@@ -1,0 +1,67 @@
+"""Folders with a message, or an mbox, in each file. Their names give the labels."""
+
+from collections.abc import Iterator
+from itertools import compress
+from pathlib import Path
+
+from spamweir.datasets.labels import CLASS_NAMES, label_in_name, plain
+from spamweir.datasets.mailboxes import is_mail, split_mails
+from spamweir.datasets.table import Reading, Table, TextFile
+from spamweir.errors import UserError
+from spamweir.mail import mail_text
+
+
+def read_folder(folder: Path, reading: Reading) -> Table:
+    """Every file below `folder`, in the order of their paths, which are also their ids."""
+    paths = [path.relative_to(folder) for path in sorted(_files(folder))]
+    labels = _labels(folder, paths, reading)
+    if reading.labelled and not any(labels):
+        raise UserError(f"{folder} has no files in folders named spam and ham.")
+    if reading.labelled and not all(labels):
+        reading.note(
+            f"{folder}: files skipped for being in no spam or ham folder: {labels.count(''):,} "
+            f"(the first is {paths[labels.index('')]})"
+        )
+        paths, labels = list(compress(paths, labels)), list(filter(None, labels))
+    table = Table(str(folder), [], [], [], lambda index: str(table.ids[index]))
+    mails = 0
+    for path, label in zip(paths, labels, strict=True):
+        data = (folder / path).read_bytes()
+        if reading.format == "email" or (not reading.format and is_mail(path.name, data)):
+            texts = [mail_text(raw) for raw in split_mails(data)]
+            mails += len(texts)
+        else:
+            texts = [TextFile.detect(str(folder / path), data, least_confidence=0).message()]
+        table.texts.extend(texts)
+        table.labels.extend([label] * len(texts))
+        numbered = (f"{path.as_posix()}#{number}" for number in range(1, len(texts) + 1))
+        table.ids.extend(numbered if len(texts) > 1 else [path.as_posix()])
+    reading.note(f"{folder}: files: {len(paths):,}; messages read as mail: {mails:,}")
+    return table
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """Without what file managers and archivers leave behind, but with Maildir's `.Junk`."""
+    for path in folder.iterdir():
+        is_hidden = path.name.startswith(".") and plain(path.name) not in CLASS_NAMES
+        if not is_hidden and path.name not in ("__MACOSX", "Thumbs.db", "desktop.ini"):
+            yield from _files(path) if path.is_dir() else [path]
+
+
+def _labels(folder: Path, paths: list[Path], reading: Reading) -> list[str]:
+    """Each file's label, or "": by the nearest subfolder, else `folder`, else the file's name."""
+    by_parent = {
+        parent: _nearest_label(parent, reading) for parent in {path.parent for path in paths}
+    }
+    if any(by_parent.values()):
+        other = "ham" if reading.spam_labels else ""
+        return [by_parent[path.parent] or (other if path.parent.parts else "") for path in paths]
+    own = label_in_name(folder.resolve().name, reading)
+    return [own or label_in_name(path.stem, reading) for path in paths]
+
+
+def _nearest_label(subfolder: Path, reading: Reading) -> str:
+    for name in reversed(subfolder.parts):
+        if label := label_in_name(name, reading):
+            return label
+    return ""

@@ -1,0 +1,1 @@
+"""From folded text to hashed features: the tokeniser and the HashingVectorizer."""

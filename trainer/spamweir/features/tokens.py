@@ -1,0 +1,206 @@
+"""The tokeniser: from glyphs to buckets. Scores, lessons and explanations all come from here.
+
+A token is a run of letters and digits, or one ideograph or sign. A text's features are laid out
+on the desk family after family:
+
+    words      each token, folded
+    pairs      each token with the one before it
+    opening    the first few words again, marked
+    typed      numbers and words in capitals, as they were typed
+    trigrams   three glyphs in a row
+    measures   the text's length, and how much of it is digits, capitals and so on
+
+Features are present or absent: the slot of a repeat holds NO_BUCKET.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spamweir.compiled import borrowing, inlined, kernel
+from spamweir.features.buffers import MOST_PLACES, VECTOR, Desk, at
+from spamweir.features.hashing import EMPTY, N_BUCKETS, absorb, bucket_for, mix, scramble
+from spamweir.text.folding import fold
+from spamweir.text.glyphs import (
+    DIGIT,
+    IDEOGRAPH,
+    KINDS,
+    SPACE,
+    UPPER,
+    Codes,
+    Glyphs,
+    ends_token,
+    folded_of,
+    kind_of,
+    typed_of,
+)
+
+NO_BUCKET = N_BUCKETS
+OPENING_TOKENS = 8
+LENGTHS = 4
+MEASURES = LENGTHS + 2 * KINDS
+IDEOGRAPH_SHARE = LENGTHS + KINDS + IDEOGRAPH  # its place among the measures
+SHARE_STEPS = 6
+LAST_STAMP = 255
+# A mark keeps a family's features apart from words. Folded text never holds one of these.
+OPENING_MARK, TRIGRAM_MARK, MEASURE_MARK = map(ord, "＾…＃")
+FIRST_MEASURE, FIRST_VALUE = map(ord, "a0")
+# int(4 * log2(count + 1)), in integers so that every machine agrees.
+QUARTER_OCTAVES = np.array([(n**4).bit_length() - 1 for n in range(1, MOST_PLACES)], np.uint8)
+
+
+class Layout(NamedTuple):
+    """The slot at which each family after the words begins, and how much text was read."""
+
+    pairs: int  # which is also the number of tokens
+    opening: int
+    typed: int
+    trigrams: int
+    measures: int
+    end: int
+    used: int  # in code points
+
+
+@borrowing
+def read(table: Glyphs, codes: Codes, desk: Desk) -> Layout:
+    """Put the features of the first section of `codes` on the desk."""
+    size, used = fold(table, codes, desk)
+    layout = lay_out(desk, size, used)
+    drop_repeats(desk, layout)
+    return layout
+
+
+@kernel
+def lay_out(desk: Desk, size: int, used: int) -> Layout:
+    """Put the features of the desk's glyphs on it, repeats and all."""
+    tokens = _find_tokens(desk, size)
+    typed = _add_words(desk, tokens)
+    trigrams = _add_typed(desk, tokens, typed)
+    measures = _add_trigrams(desk, size, trigrams)
+    end = _add_measures(desk, size, measures)
+    return Layout(tokens, 2 * tokens, typed, trigrams, measures, end, used)
+
+
+@kernel
+def _whole_vectors(count: int) -> int:
+    """Working on a few leftovers past the end is quicker than finishing one at a time."""
+    return count + -count % VECTOR
+
+
+@inlined
+def _find_tokens(desk: Desk, size: int) -> int:
+    for place in range(_whole_vectors(size)):
+        desk.scrambled[place] = scramble(folded_of(desk.glyphs[place]))
+    # A branch at each token's end would cost more than the hashing does, so every glyph is
+    # written down as if it were its token's last.
+    word = pair = EMPTY
+    tokens, start = 0, 1
+    for place in range(1, size - 1):
+        glyph, scrambled, token = desk.glyphs[at(place)], desk.scrambled[at(place)], at(tokens)
+        desk.words[token] = word = mix(word, scrambled)
+        desk.pairs[token] = pair = mix(pair, scrambled)
+        desk.starts[token], desk.stops[token] = start, place + 1
+        is_boundary = ends_token(glyph, desk.glyphs[at(place + 1)])
+        is_end = is_boundary & (kind_of(glyph) != SPACE)
+        tokens += is_end
+        pair = word if is_end else pair
+        word = EMPTY if is_boundary else word
+        start = place + 1 if is_boundary else start
+    return tokens
+
+
+@inlined
+def _add_words(desk: Desk, tokens: int) -> int:
+    """Add the words, the pairs and the opening. Like each `_add`, returns the next free slot."""
+    starts, stops, buckets = desk.starts, desk.stops, desk.buckets
+    for token in range(tokens):
+        buckets[token] = bucket_for(desk.words[token], stops[token] - starts[token])
+    buckets[tokens] = NO_BUCKET
+    for token in range(1, tokens):
+        length = stops[at(token)] - starts[at(token - 1)]
+        buckets[at(tokens + token)] = bucket_for(desk.pairs[at(token)], length)
+    opening = min(tokens, OPENING_TOKENS)
+    for token in range(opening):
+        state = absorb(desk.words[token], OPENING_MARK)
+        buckets[at(2 * tokens + token)] = bucket_for(state, stops[token] - starts[token] + 1)
+    return 2 * tokens + opening
+
+
+@inlined
+def _add_typed(desk: Desk, tokens: int, first: int) -> int:
+    end = first
+    # As in `_find_tokens`, each is written down, and kept by moving on.
+    for token in range(tokens):
+        last = kind_of(desk.glyphs[at(desk.stops[token] - 1)])
+        desk.details[at(end)] = token
+        end += (last == DIGIT) | (last == UPPER)
+    for slot in range(first, end):
+        token = desk.details[at(slot)]
+        start, stop, state = desk.starts[token], desk.stops[token], EMPTY
+        for place in range(start, stop):
+            state = absorb(state, typed_of(desk.glyphs[at(place)]))
+        desk.buckets[at(slot)] = bucket_for(state, stop - start)
+    return end
+
+
+@inlined
+def _add_trigrams(desk: Desk, size: int, first: int) -> int:
+    for start in range(_whole_vectors(size - 2)):
+        state = EMPTY
+        for offset in range(3):
+            state = mix(state, desk.scrambled[at(start + offset)])
+        desk.buckets[at(first + start)] = bucket_for(absorb(state, TRIGRAM_MARK), 4)
+    # Overlapping trigrams say much the same and would drown the words: keep the odd buckets.
+    slot = first
+    for start in range(size - 2):
+        bucket = desk.buckets[at(first + start)]
+        desk.buckets[at(slot)], desk.details[at(slot)] = bucket, start
+        slot += bucket & 1
+    return slot
+
+
+@inlined
+def _add_measures(desk: Desk, size: int, first: int) -> int:
+    values, length = desk.details[first:], max(size - 2, 0)
+    # Steps of several widths, out of line with each other, so that near lengths share most.
+    quarters = QUARTER_OCTAVES[length]
+    values[0], values[1] = quarters // 4, (quarters + 2) // 4
+    values[2], values[3] = (quarters + 1) // 2, quarters
+    tallies = _tally_kinds(desk.glyphs, size)
+    step = SHARE_STEPS / (length + 1)
+    for kind in range(KINDS):
+        count = tallies[kind // 4] >> 16 * (kind % 4) & 0xFFFF
+        values[LENGTHS + kind] = QUARTER_OCTAVES[count] // 4
+        values[LENGTHS + KINDS + kind] = np.ceil(count * step)
+    for measure in range(MEASURES):
+        desk.buckets[at(first + measure)] = measure_bucket(measure, values[measure])
+    return first + MEASURES
+
+
+@inlined
+def measure_bucket(measure: int, value: int) -> int:
+    state = absorb(absorb(EMPTY, FIRST_MEASURE + measure), FIRST_VALUE + value)
+    return bucket_for(absorb(state, MEASURE_MARK), 3)
+
+
+@inlined
+def _tally_kinds(glyphs: Glyphs, size: int) -> tuple[int, int]:
+    """How many glyphs are of each kind: four 16-bit counts to an integer, which vectorises."""
+    low = high = 0
+    for place in range(1, size - 1):
+        kind = kind_of(glyphs[at(place)])
+        one = 1 << 16 * (kind % 4)
+        low += one * (kind < 4)
+        high += one * (kind >= 4)
+    return low, high
+
+
+@inlined
+def drop_repeats(desk: Desk, layout: Layout) -> None:
+    if desk.stamp == LAST_STAMP:
+        desk.stamps[:], desk.stamp = 0, 0
+    desk.stamp = stamp = np.uint8(desk.stamp + 1)
+    for slot in range(layout.end):
+        bucket = desk.buckets[slot]
+        desk.buckets[slot] = NO_BUCKET if desk.stamps[bucket] == stamp else bucket
+        desk.stamps[bucket] = stamp

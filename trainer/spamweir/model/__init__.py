@@ -1,0 +1,1 @@
+"""The MultinomialNB, and the scores, explanations and verdicts that come from it."""

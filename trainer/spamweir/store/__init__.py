@@ -1,0 +1,1 @@
+"""Lessons, the model that they add up to, and model files."""

@@ -1,0 +1,152 @@
+"""What the model topic and model files store, and its versioned format.
+
+Fields are stored by position. A later format may append fields that have defaults; any other
+change needs a new `FORMAT_VERSION` and a reader for this one.
+"""
+
+from hashlib import blake2b
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from spamweir.errors import UserError
+from spamweir.features.batches import FEATURES_VERSION, Counts
+from spamweir.features.hashing import N_BUCKETS
+from spamweir.reports import Label
+
+FORMAT_VERSION = 1
+MAX_ENTRY_BYTES = 500_000
+MAX_TEXT_CHARACTERS = 50_000
+MAX_REPORTER_CHARACTERS = 100
+OBJECT_BYTES = 250  # of memory for an entry or a vote, without the text
+
+Origin = Literal["user", "operator", "seed"]
+Weight = Annotated[float, msgspec.Meta(ge=0, le=2**40)]
+
+
+class _Stored(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    pass
+
+
+class Vote(_Stored, frozen=True):
+    """One reporter's standing word on a message."""
+
+    reporter: str | None
+    label: Label
+    time: int
+    origin: Origin
+    weight: Weight = 0.0
+    boost: Weight = 0.0  # more weight, which a user's vote has only while a quorum backs it
+    credit: Weight = 0.0  # counterweight that a spam vote earns, or that a ham vote stands in for
+
+
+class Lesson(_Stored, frozen=True, tag="lesson"):
+    """A message that the model counts `weight` times. The operator's vote, if any, is first."""
+
+    text: str
+    label: Label
+    weight: Weight
+    votes: Annotated[tuple[Vote, ...], msgspec.Meta(min_length=1)]
+
+    @property
+    def origin(self) -> Origin:
+        return self.votes[0].origin
+
+
+class Traffic(_Stored, frozen=True, tag="traffic"):
+    """Unreported messages, summed, that the model counts as ham `weight` times each."""
+
+    buckets: bytes  # little-endian uint32, ascending
+    tallies: bytes  # for each bucket, how many of the messages have it
+    messages: Annotated[int, msgspec.Meta(ge=1, le=255)]
+    weight: Weight
+    credit: Weight  # how much of the counterweight's credit this used up
+    time: int
+    features: int  # the FEATURES_VERSION that the buckets belong to
+
+    def __post_init__(self) -> None:
+        buckets = np.frombuffer(self.buckets, "<u4")
+        if len(buckets) != len(self.tallies) or np.any(buckets[1:] <= buckets[:-1]):
+            raise ValueError("buckets must ascend and have one tally each")
+        if self.usable and np.any(buckets >= N_BUCKETS):
+            raise ValueError("bucket out of range")
+
+    @property
+    def usable(self) -> bool:
+        """Sums of another release's features mean nothing to this one."""
+        return self.features == FEATURES_VERSION
+
+    def counts(self) -> Counts:
+        buckets = np.frombuffer(self.buckets, "<u4").astype(np.int32)
+        values = np.frombuffer(self.tallies, np.uint8).astype(np.float64) * self.weight
+        return Counts(buckets, values, self.messages * self.weight)
+
+
+class Forgotten(_Stored, frozen=True, tag="forgotten"):
+    """Reports from `since` to `until` must stay unlearned: everyone's, or one hashed reporter's."""
+
+    reporter: bytes | None
+    since: int
+    until: int
+
+
+Entry = Lesson | Traffic | Forgotten
+Change = tuple[bytes, Entry | None]  # a key and its new entry, or None to remove it
+
+_encoder = msgspec.msgpack.Encoder()
+_decoder = msgspec.msgpack.Decoder(Entry)
+
+
+def encode_entry(entry: Entry) -> bytes:
+    """One byte of format version, then MessagePack."""
+    return bytes([FORMAT_VERSION]) + _encoder.encode(entry)
+
+
+def decode_entry(value: bytes) -> Entry:
+    """Raises UserError for a newer format and for anything that is no entry."""
+    if value and value[0] != FORMAT_VERSION:
+        raise UserError(
+            f"The model holds an entry in format {value[0]}, and this spamweir reads format "
+            f"{FORMAT_VERSION}: a newer release wrote it, or another program did."
+        )
+    try:
+        entry: Entry = _decoder.decode(value[1:])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise UserError("The model holds a damaged entry, or one from another program.") from None
+    return entry
+
+
+def storable_text(text: str) -> str:
+    """The text as a lesson keeps it: cut to the limit, with "?" for each lone surrogate."""
+    text = text[:MAX_TEXT_CHARACTERS]
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def storable_reporter(reporter: str) -> str:
+    """The name as a vote keeps it. One that is too long or unprintable becomes its hash."""
+    if len(reporter) <= MAX_REPORTER_CHARACTERS and reporter.isprintable():
+        return reporter
+    return digest(reporter).hex()
+
+
+def digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+def lesson_key(text: str) -> bytes:
+    """The key of the lesson that keeps this storable text."""
+    return b"L" + digest(text)
+
+
+def footprint(entry: Entry) -> int:
+    """Roughly the most bytes of memory that the entry takes, with its key."""
+    if isinstance(entry, Lesson):
+        return lesson_footprint(entry.text, len(entry.votes))
+    return OBJECT_BYTES + (5 * len(entry.tallies) if isinstance(entry, Traffic) else 0)
+
+
+def lesson_footprint(text: str, votes: int) -> int:
+    # A wide string takes two or four bytes a character, and Python may cache its UTF-8 too.
+    width = 1 if text.isascii() else 5
+    return OBJECT_BYTES * (1 + votes) + width * min(len(text), MAX_TEXT_CHARACTERS)

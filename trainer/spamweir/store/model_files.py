@@ -1,0 +1,86 @@
+"""Model files: the entries of a model as plain data, which loads without running code."""
+
+import os
+import pickle
+import tempfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import msgspec
+
+from spamweir.errors import UserError
+from spamweir.store.lessons import Entry, decode_entry, encode_entry
+
+if TYPE_CHECKING:
+    from spamweir.store.lesson_store import Ledger
+
+FORMAT = "spamweir model"
+FILE_VERSION = 1
+PICKLE_PROTOCOL = 4
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise pickle.UnpicklingError("a model file names no class or function")
+
+
+def save_model(path: Path, entries: Mapping[bytes, Entry]) -> None:
+    """Write the whole file or leave the old one. It holds texts, so only its owner may read it."""
+    import joblib  # Reading need not wait for it to load.
+
+    # One blob, because joblib pickles in Python, object by object.
+    packed = msgspec.msgpack.encode({key: encode_entry(entry) for key, entry in entries.items()})
+    content = {
+        "format": FORMAT,
+        "version": FILE_VERSION,
+        "entries": packed,
+        "crc32": zlib.crc32(packed),
+    }
+    try:
+        with tempfile.TemporaryDirectory(prefix=".spamweir-", dir=path.parent) as folder:
+            draft = Path(folder, "model")
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                joblib.dump(content, file, protocol=PICKLE_PROTOCOL)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def load_model(path: Path | str) -> "Ledger":
+    """The model in a file. Raises UserError as `read_entries` does."""
+    from spamweir.store.lesson_store import Ledger  # Saving need not wait for scikit-learn to load.
+
+    return Ledger(read_entries(Path(path)).items())
+
+
+def read_entries(path: Path) -> dict[bytes, Entry]:
+    """Raises UserError for a file that is unreadable, foreign, damaged or of a newer version."""
+    damaged = UserError(f"{path} is not a spamweir model file, or it is cut short or damaged.")
+    try:
+        with path.open("rb") as file:
+            content = _PlainUnpickler(file).load()
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except Exception:  # Unpickling garbage can raise nearly anything.
+        raise damaged from None
+
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise damaged
+    version, packed = content.get("version"), content.get("entries")
+    if isinstance(version, int) and version > FILE_VERSION:
+        raise UserError(
+            f"{path} is a version {version} model file, and this spamweir reads up to "
+            f"version {FILE_VERSION}: upgrade spamweir."
+        )
+    if not isinstance(packed, bytes) or content.get("crc32") != zlib.crc32(packed):
+        raise damaged
+    try:
+        values = msgspec.msgpack.decode(packed, type=dict[bytes, bytes])
+    except msgspec.DecodeError:
+        raise damaged from None
+    return {key: decode_entry(value) for key, value in values.items()}

@@ -1,0 +1,1 @@
+"""Folding: a text with its disguises taken off."""

@@ -1,0 +1,85 @@
+"""A glyph is one plain character packed into an integer: as typed, folded, and its kind.
+
+Folded means in lower case, with every digit a zero.
+"""
+
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamweir.compiled import kernel
+from spamweir.memory import sparse_zeros
+from spamweir.text.characters import Kind, kind, plain
+
+Codes = NDArray[np.uint32]
+Glyphs = NDArray[np.int64]
+
+SPACE, PUNCTUATION, SYMBOL, IDEOGRAPH, DIGIT, LOWER, UPPER = map(int, Kind)
+KINDS = len(Kind)
+MOST_GLYPHS = 3  # from one character, as in "ﬃ"; the few longer ligatures are cut
+
+CODE_MASK = 2**21 - 1
+KIND_SHIFT = 24
+KIND_MASK = 7
+RUNS_ON = DIGIT << KIND_SHIFT  # the bit that the kinds of digits and letters share
+INVISIBLE = 1 << 28
+ANOTHER_FOLLOWS = 1 << 29
+AFTER_GAP = 1 << 30  # a separator before it was taken out
+FOLDED_SHIFT = 32
+
+# Each code point's glyphs. Filled as characters are met, since all of Unicode takes seconds.
+GLYPH_TABLE: Glyphs = sparse_zeros(MOST_GLYPHS * (sys.maxunicode + 1), np.int64).reshape(
+    MOST_GLYPHS, -1
+)
+
+
+def glyph_for(character: str) -> int:
+    """The glyph of a character that is plain already."""
+    folded = "0" if character.isdigit() else character.casefold()[0]
+    return ord(character) | kind(character) << KIND_SHIFT | ord(folded) << FOLDED_SHIFT
+
+
+def code_points(text: str) -> Codes:
+    """The code points of `text`, for each of which `GLYPH_TABLE` is then ready."""
+    codes = np.array([text]).view(np.uint32)[: len(text)]
+    if _any_missing(GLYPH_TABLE, codes):
+        for code in np.unique(codes[GLYPH_TABLE[0][codes] == 0]).tolist():
+            _enter(code)
+    return codes
+
+
+def _enter(code: int) -> None:
+    glyphs = [glyph_for(c) for c in plain(chr(code))[:MOST_GLYPHS]] or [INVISIBLE]
+    # The first glyph goes in last, so that no other thread meets half an entry.
+    for slot in reversed(range(len(glyphs))):
+        GLYPH_TABLE[slot, code] = glyphs[slot] | ANOTHER_FOLLOWS * (slot + 1 < len(glyphs))
+
+
+@kernel
+def _any_missing(table: Glyphs, codes: Codes) -> bool:
+    for place in range(len(codes)):  # noqa: SIM110, since Numba has no any() of a generator
+        if not table[0, codes[place]]:
+            return True
+    return False
+
+
+@kernel
+def typed_of(glyph: int) -> int:
+    return glyph & CODE_MASK
+
+
+@kernel
+def folded_of(glyph: int) -> int:
+    return glyph >> FOLDED_SHIFT
+
+
+@kernel
+def kind_of(glyph: int) -> int:
+    return glyph >> KIND_SHIFT & KIND_MASK
+
+
+@kernel
+def ends_token(glyph: int, following: int) -> bool:
+    """Only letters and digits run together."""
+    return not glyph & following & RUNS_ON

@@ -1,5 +1,0 @@
-"""Real Apache Kafka on this machine, for the demo, the tests and the benchmarks."""
-
-from worker.broker.local import LocalBroker, free_port
-
-__all__ = ["LocalBroker", "free_port"]

@@ -1,0 +1,57 @@
+"""`spamweir classify`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spamweir.errors import UserError
+from spamweir_worker.cli.collector import collector_paused
+from spamweir_worker.cli.file_options import Format, TextColumn, reading_progress
+from spamweir_worker.cli.options import with_settings
+from spamweir_worker.cli.scorers import ModelFile, open_scorer
+from spamweir_worker.cli.terminal import note, progress
+from spamweir_worker.config.settings import Cluster, Cutoffs
+
+
+@with_settings
+@collector_paused()
+def classify(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="[FILE]",
+            help="CSV, TSV, Excel, JSON Lines, lines of text, mail, a folder, or - for stdin.",
+            readable=False,
+        ),
+    ] = Path("-"),
+    *,
+    model: ModelFile = None,
+    cutoffs: Cutoffs,
+    cluster: Cluster,
+    text_column: TextColumn = None,
+    file_format: Format = None,
+) -> None:
+    """Print one verdict, as a JSON line, for each row in order."""
+    from spamweir.classifying import verdict_lines
+    from spamweir.datasets import Reading, read_messages
+
+    thresholds = cutoffs.thresholds()
+    scorer = open_scorer(model, cluster)
+    with reading_progress([file]):
+        texts, ids = read_messages(file, Reading(text_column, format=file_format, note=note))
+    with progress("Classifying", len(texts), shown=not sys.stdout.isatty()) as advance:
+        for count, lines in verdict_lines(scorer, thresholds, texts, ids):
+            _write(lines)
+            advance(count)
+
+
+def _write(lines: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(lines)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise  # As after `| head`, on which typer ends quietly.
+    except OSError as error:
+        raise UserError(f"Cannot write the verdicts: {error.strerror}.") from None

@@ -1,0 +1,81 @@
+"""`spamweir explain`."""
+
+import json
+import os
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from spamweir.model.verdicts import VERDICTS
+from spamweir_worker.cli.collector import collector_paused
+from spamweir_worker.cli.options import with_settings
+from spamweir_worker.cli.scorers import ModelFile, open_scorer
+from spamweir_worker.cli.terminal import console, printable, table
+from spamweir_worker.config.settings import Cluster, Cutoffs
+
+if TYPE_CHECKING:
+    from spamweir.model.explaining import Explanation
+
+MOST_PIECES = 24
+LONGEST_PIECE = 36
+LONGEST_BAR = 20
+
+
+@with_settings
+@collector_paused()
+def explain(
+    text: Annotated[str, typer.Argument(help="The message, or - to read it from stdin.")],
+    *,
+    model: ModelFile = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every piece as JSON.")] = False,
+    text_format: Annotated[
+        Literal["text", "email"], typer.Option("--format", help="With email, TEXT is raw mail.")
+    ] = "text",
+    cutoffs: Cutoffs,
+    cluster: Cluster,
+) -> None:
+    """Show the prior and the pieces of a text that add up to its score."""
+    import numpy as np
+
+    from spamweir.datasets.table import TextFile
+    from spamweir.mail import mail_text
+    from spamweir.model import explaining
+
+    thresholds = cutoffs.thresholds()
+    scorer = open_scorer(model, cluster)
+    if text_format == "email":
+        text = mail_text(sys.stdin.buffer.read() if text == "-" else os.fsencode(text))
+    elif text == "-":
+        text = TextFile.detect("standard input", sys.stdin.buffer.read()).message()
+    explanation = explaining.explain(scorer, text)
+    verdict = VERDICTS[thresholds.verdicts(np.array([explanation.score]))[0]]
+    if as_json:
+        print(json.dumps({"verdict": verdict, **asdict(explanation)}))
+    else:
+        _show(explanation, verdict)
+
+
+def _show(explanation: "Explanation", verdict: str) -> None:
+    from rich.text import Text
+
+    strongest = sorted(explanation.pieces, key=lambda piece: -abs(piece.push))
+    shown = sorted(strongest[:MOST_PIECES], key=lambda piece: -piece.push)
+    terms = [("(prior)", explanation.prior)]
+    terms += [(printable(piece.text[:LONGEST_PIECE]), piece.push) for piece in shown]
+    if others := strongest[MOST_PIECES:]:
+        terms.append((f"({len(others):,} other pieces)", sum(piece.push for piece in others)))
+    terms.append(("(the message as a whole)", explanation.rest))
+
+    rows = table("Piece", "Log-odds")
+    rows.add_column("Pushes towards")
+    scale = LONGEST_BAR / (max(abs(push) for _, push in terms) or 1)
+    for name, push in terms:
+        side, colour = ("spam", "red") if push > 0 else ("ham", "green")
+        bar = f"{side:<5}{'#' * round(abs(push) * scale)}" if push else ""
+        rows.add_row(name, f"{push:+.3f}", Text(bar, colour))
+    rows.add_row("Sum", f"{sum(push for _, push in terms):+.3f}", style="bold")
+    out = console()
+    out.print(rows)
+    out.print(f"\nScore {explanation.score:.4f} = 1 / (1 + exp(-sum)): {verdict}")

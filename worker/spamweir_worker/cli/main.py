@@ -1,0 +1,51 @@
+"""The `spamweir` program: its commands, and errors as one line."""
+
+import sys
+
+import typer
+
+from spamweir.errors import UserError
+from spamweir_worker.cli.broker import broker
+from spamweir_worker.cli.classify import classify
+from spamweir_worker.cli.demo import demo
+from spamweir_worker.cli.evaluate import evaluate
+from spamweir_worker.cli.explain import explain
+from spamweir_worker.cli.model import model
+from spamweir_worker.cli.report import forget, report
+from spamweir_worker.cli.run import run
+from spamweir_worker.cli.schema import schema
+from spamweir_worker.cli.status import status
+from spamweir_worker.cli.tail import tail
+from spamweir_worker.cli.terminal import printable
+from spamweir_worker.cli.train import train
+
+app = typer.Typer(
+    help="A spam filter that runs beside Kafka and keeps learning from users' reports.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(run)
+app.command()(demo)
+app.command()(broker)
+app.command()(train)
+app.command()(classify)
+app.command()(explain)
+app.command()(evaluate)
+app.command()(status)
+app.command()(tail)
+app.command()(report)
+app.command()(forget)
+app.command()(schema)
+app.add_typer(model, name="model")
+
+
+def main() -> None:
+    try:
+        sys.exit(app(standalone_mode=False))
+    except UserError as error:
+        sys.exit(f"spamweir: {printable(str(error))}")
+    except typer.TyperException as error:
+        if message := " ".join(error.format_message().split()):  # Empty after printing the help.
+            print(f"spamweir: {printable(message)}", file=sys.stderr)
+        sys.exit(error.exit_code)

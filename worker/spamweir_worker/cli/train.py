@@ -1,0 +1,84 @@
+"""`spamweir train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from spamweir.errors import UserError
+from spamweir_worker.cli.collector import collector_paused
+from spamweir_worker.cli.file_options import (
+    Files,
+    Format,
+    LabelColumn,
+    SpamLabels,
+    TextColumn,
+    reading_progress,
+    require_safe_output,
+)
+from spamweir_worker.cli.options import with_settings
+from spamweir_worker.cli.terminal import note, printable, progress
+from spamweir_worker.config.settings import Cluster
+
+if TYPE_CHECKING:
+    from spamweir.datasets import Corpus
+
+
+@with_settings
+@collector_paused()
+def train(
+    files: Files,
+    *,
+    out: Annotated[Path | None, typer.Option(metavar="MODEL", help="Write a model file.")] = None,
+    publish: Annotated[
+        bool, typer.Option("--publish", help="Teach the live model, and wait until it has learned.")
+    ] = False,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    spam_labels: SpamLabels = None,
+    file_format: Format = None,
+    cluster: Cluster,
+) -> None:
+    """Learn labelled messages, into a model file or the live model."""
+    from spamweir.datasets import Reading, read_corpus
+
+    if publish == (out is not None):
+        raise UserError("Give either --out MODEL or --publish.")
+    require_safe_output(out, files)
+    reading = Reading(text_column, label_column, tuple(spam_labels or ()), file_format, note=note)
+    with reading_progress(files):
+        corpus = read_corpus(files, reading)
+    if out is None:
+        _publish(corpus, cluster)
+    else:
+        _write_model(corpus, out)
+
+
+def _publish(corpus: "Corpus", cluster: Cluster) -> None:
+    from spamweir_worker.client.sending import publish_labels
+
+    with progress("Teaching", len(corpus)) as advance:
+        sent = publish_labels(cluster, corpus.texts, corpus.is_spam.tolist(), advance)
+    _note_skipped(len(corpus) - sent)
+    typer.echo(f"The live model has learned {sent:,} rows.")
+
+
+def _write_model(corpus: "Corpus", out: Path) -> None:
+    from spamweir import training
+    from spamweir.store.model_files import save_model
+
+    corpus.require_both_labels("these rows")
+    with progress("Training", len(corpus)) as advance:
+        trained = training.train(corpus.texts, corpus.is_spam, advance)
+    _note_skipped(trained.skipped)
+    if trained.dropped:
+        note(f"Rows over the model's cap, left out as those that teach least: {trained.dropped:,}")
+    if not trained.has_opinion:
+        note("These rows teach too little of spam or of ham, so every verdict will be unsure.")
+    save_model(out, trained.entries)
+    typer.echo(f"Wrote {len(trained.entries):,} lessons to {printable(str(out))}")
+
+
+def _note_skipped(count: int) -> None:
+    if count:
+        note(f"Rows skipped as blank, or repeated by a later row: {count:,}")

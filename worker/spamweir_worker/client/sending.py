@@ -1,0 +1,116 @@
+"""Sending reports and commands to a deployment, and waiting until its learner has taken them."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import msgspec
+
+from spamweir.errors import UserError
+from spamweir.reports import ReportLabel
+from spamweir.store.lessons import Entry, encode_entry, storable_text
+from spamweir.training import training_order
+from spamweir_worker.config import topics
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.formats import schemas
+from spamweir_worker.kafka.admin import Admin, Topic
+from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
+from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.failures import as_user_errors
+from spamweir_worker.kafka.writer import Writer, fitting
+from spamweir_worker.learn.control import Command, Part, Restore, Teach, encode_command, in_chunks
+
+PATIENCE_SECONDS = 60
+"""Longer than the election of a learner takes."""
+FOLLOWING_SECONDS = 1
+"""Replicas apply what the learner has committed within about this long."""
+
+
+@as_user_errors()
+def send_user_report(cluster: Cluster, text: str, label: ReportLabel, reporter: str) -> None:
+    value = msgspec.json.encode(schemas.Report(text, label, reporter))
+    with Admin(cluster) as admin, Writer(cluster) as writer:
+        _send(writer, topics.feedback_topic(admin, cluster), value)
+
+
+@as_user_errors()
+def send_commands(cluster: Cluster, commands: Iterable[Command]) -> list[int]:
+    """Returns the offset after each command."""
+    with Admin(cluster) as admin, Writer(cluster) as writer:
+        topic = topics.control_topic(admin, cluster)
+        return [_send(writer, topic, encode_command(command)) for command in commands]
+
+
+@as_user_errors()
+def await_learner(
+    cluster: Cluster, ends: Sequence[int], on_done: Callable[[int], object] = lambda index: None
+) -> None:
+    """Block until the commands that end at these offsets are in every replica's model."""
+    with Admin(cluster) as admin:
+        reached = 0
+        for index, end in enumerate(ends):
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while reached < end:
+                if time.monotonic() > deadline:
+                    raise UserError(
+                        f"No worker of group {cluster.group} has taken this up in "
+                        f"{PATIENCE_SECONDS} seconds. It is kept in topic {cluster.control_topic}, "
+                        "and takes effect once spamweir run is running."
+                    )
+                time.sleep(0.05)
+                committed = admin.committed(cluster.learner_group, cluster.control_topic)
+                reached = max((each.offset for each in committed.values()), default=0)
+            on_done(index)
+    time.sleep(FOLLOWING_SECONDS)
+
+
+def publish_labels(
+    cluster: Cluster,
+    texts: Sequence[str],
+    is_spam: Sequence[bool],
+    progress: Callable[[int], object] = lambda rows: None,
+) -> int:
+    """Teach rows as the operator's, and wait until they are learned. Returns how many were sent."""
+    rows: list[tuple[str, ReportLabel]] = [
+        (storable_text(texts[row]), "spam" if is_spam[row] else "ham")
+        for row in training_order(texts)
+    ]
+    chunks = list(in_chunks(rows, lambda row: len(row[0].encode())))
+    ends = send_commands(cluster, (Teach(chunk, seed=True) for chunk in chunks))
+    await_learner(cluster, ends, lambda index: progress(len(chunks[index])))
+    return len(rows)
+
+
+def restore_model(cluster: Cluster, entries: Mapping[bytes, Entry]) -> None:
+    """Replace the live model in one step, and wait until that is done."""
+    name = uuid.uuid4().hex
+    encoded = ((key, encode_entry(entry)) for key, entry in entries.items())
+    parts = (Part(name, chunk) for chunk in in_chunks(encoded, lambda item: len(item[1])))
+    ends = send_commands(cluster, parts)
+    restore = Restore(name, start=ends[0] - 1 if ends else 0, size=len(entries))
+    await_learner(cluster, send_commands(cluster, [restore]))
+    if ends and _earliest_command(cluster) > restore.start:  # The learner refuses half a model.
+        raise UserError(
+            f"Topic {cluster.control_topic} dropped parts of the model before a worker had "
+            "restored it. Check its retention.ms and retention.bytes, and restore again."
+        )
+
+
+@as_user_errors()
+def _earliest_command(cluster: Cluster) -> int:
+    with Admin(cluster) as admin:
+        (start,) = admin.starts(topics.control_topic(admin, cluster)).values()
+    return start
+
+
+def _send(writer: Writer, topic: Topic, value: bytes) -> int:
+    """Returns the offset after it."""
+    record = Records.of([value])
+    if (
+        len(value) + LONE_RECORD_OVERHEAD > MAX_DECOMPRESSED_BYTES
+        or not fitting(topic, record).all()
+    ):
+        raise UserError(f"A report of {len(value):,} bytes is too large for topic {topic.name}.")
+    writer.write(topic, record)
+    return writer.commit()[topic.name]

@@ -1,0 +1,1 @@
+"""For trying spamweir out: a local Apache Kafka, and the demo."""

@@ -1,0 +1,95 @@
+"""Simulated users: they send messages, read the verdicts and report those that were not right."""
+
+import random
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import msgspec
+from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+
+from spamweir.errors import UserError
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.dev.demo.tally import Judged, Tally
+from spamweir_worker.dev.demo.traffic import Message
+
+USERS = 500
+REPORT_DELAY_SECONDS = 0.5
+TICK_MS = 50
+SILENCE_LIMIT_SECONDS = 120
+MAX_CATCH_UP_SECONDS = 0.25
+# Keeps a record within Kafka's default limit of 1 MB, even if every character is escaped.
+MAX_CHARACTERS = 100_000
+
+
+class Users:
+    def __init__(self, address: str, tally: Tally) -> None:
+        self._tally = tally
+        self._producer = KafkaProducer(bootstrap_servers=address, linger_ms=5)
+        self._consumer = _verdicts_from_now(address)
+        self._unjudged: dict[str, Message] = {}
+        self._due_reports: deque[tuple[float, Message]] = deque()
+        self._last_verdict = time.monotonic()
+        self._random = random.Random(0)
+
+    def play(self, messages: Iterable[Message], rate: float) -> Iterator[None]:
+        """Sends `rate` messages a second, yielding after each short step with the tally updated.
+
+        Ends when every message has its verdict. Raises UserError if the worker stops answering.
+        """
+        due = time.monotonic()
+        for number, message in enumerate(messages):
+            # A slow worker slows the traffic too, so that reports keep their place in the story.
+            while time.monotonic() < due or len(self._unjudged) > rate:
+                self._step()
+                yield
+            self._unjudged[f"demo-{number}"] = message
+            self._send(Cluster.input_topic, message, id=f"demo-{number}")
+            due = max(due + 1 / rate, time.monotonic() - MAX_CATCH_UP_SECONDS)
+        while self._unjudged:
+            self._step()
+            yield
+
+    def close(self) -> None:
+        self._consumer.close()
+        self._producer.close(timeout=1)
+
+    def _step(self) -> None:
+        self._read_verdicts()
+        self._report()
+        if time.monotonic() - self._last_verdict > SILENCE_LIMIT_SECONDS:
+            raise UserError(f"The worker gave no verdict for {SILENCE_LIMIT_SECONDS} seconds.")
+
+    def _read_verdicts(self) -> None:
+        for record in chain.from_iterable(self._consumer.poll(TICK_MS).values()):
+            self._last_verdict = time.monotonic()
+            verdict = msgspec.json.decode(record.value)
+            name = str(verdict.get("id") or verdict["offset"])
+            message = self._unjudged.pop(name, None) or Message(f"(your message {name})", None)
+            judged = Judged(message, verdict["verdict"], verdict["score"])
+            self._tally.add(judged)
+            if judged.needs_report:
+                self._due_reports.append((time.monotonic() + REPORT_DELAY_SECONDS, message))
+
+    def _report(self) -> None:
+        while self._due_reports and self._due_reports[0][0] <= time.monotonic():
+            _, message = self._due_reports.popleft()
+            label = "spam" if message.is_spam else "ham"
+            reporter = f"u{self._random.randrange(USERS)}"
+            self._send(Cluster.feedback_topic, message, label=label, reporter=reporter)
+            self._tally.add_report(message)
+
+    def _send(self, topic: str, message: Message, **fields: str) -> None:
+        value = msgspec.json.encode({"text": message.text[:MAX_CHARACTERS], **fields})
+        self._producer.send(topic, value)
+
+
+def _verdicts_from_now(address: str) -> KafkaConsumer:
+    consumer = KafkaConsumer(bootstrap_servers=address, isolation_level="read_committed")
+    topic = Cluster.output_topic
+    partitions = [TopicPartition(topic, index) for index in consumer.partitions_for_topic(topic)]
+    consumer.assign(partitions)
+    for partition, end in consumer.end_offsets(partitions).items():
+        consumer.seek(partition, end)
+    return consumer

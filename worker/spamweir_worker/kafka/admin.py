@@ -1,0 +1,196 @@
+"""Looking at topics, groups and transactions, and making topics."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from kafka import TopicPartition, errors
+from kafka.admin import ConfigResource, OffsetSpec, TransactionState
+from kafka.errors import (
+    CoordinatorLoadInProgressError,
+    CoordinatorNotAvailableError,
+    IncompatibleBrokerVersion,
+    InvalidReplicationFactorError,
+    NoError,
+    NotCoordinatorError,
+    StaleMetadata,
+    TopicAlreadyExistsError,
+    TopicAuthorizationFailedError,
+    TransactionalIdNotFoundError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
+from kafka.structs import OffsetAndMetadata
+
+from spamweir.errors import UserError
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.kafka.clients import REQUEST_SECONDS, admin_client
+from spamweir_worker.kafka.failures import NO_COORDINATOR, RetriableError, missing_acl, needing
+
+log = logging.getLogger(__name__)
+
+BROKER_DEFAULT = -1
+IDLE_STATES = ["Empty", "CompleteCommit", "CompleteAbort"]
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    id: str
+    """It changes when the topic is deleted and made again."""
+    partition_count: int
+    config: Mapping[str, str]
+
+    @property
+    def partitions(self) -> list[TopicPartition]:
+        return [TopicPartition(self.name, index) for index in range(self.partition_count)]
+
+    @property
+    def max_batch_bytes(self) -> int:
+        return int(self.config["max.message.bytes"])
+
+
+class Admin:
+    def __init__(self, cluster: Cluster) -> None:
+        self.client = admin_client(cluster)
+        self._group = cluster.group
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.close()
+
+    def find(self, name: str) -> Topic | None:
+        if not (described := self._describe(name)):
+            return None
+        configs = self.client.describe_configs([ConfigResource("topic", name)], config_filter="all")
+        config = {key: each["value"] for key, each in configs["topic"][name].items()}
+        if config:
+            return Topic(name, str(described["topic_id"]), len(described["partitions"]), config)
+        if self._describe(name) != described:  # The client hides why the settings are missing.
+            raise StaleMetadata(f"topic {name} has just been made or deleted")
+        raise missing_acl("DescribeConfigs", "Topic", name)
+
+    def topic_id(self, name: str) -> str | None:
+        """One request, where `find` takes two."""
+        described = self._describe(name)
+        return str(described["topic_id"]) if described else None
+
+    def ensure(
+        self,
+        name: str,
+        partition_count: int = BROKER_DEFAULT,
+        config: Mapping[str, object] | None = None,
+    ) -> Topic:
+        """The topic as it is, or made with these settings if there is none."""
+        if topic := self.find(name):
+            return topic
+        wanted = {
+            "num_partitions": partition_count,
+            "configs": {key: str(value) for key, value in (config or {}).items()},
+        }
+        (answer,) = self.client.create_topics({name: wanted}, raise_errors=False)["topics"]
+        error = for_code(answer["error_code"])
+        if error is NoError:
+            log.info("Created topic %s", name)
+        elif error is TopicAuthorizationFailedError:
+            raise missing_acl("Create", "Topic", name)
+        elif error is not TopicAlreadyExistsError:  # Another replica may have been quicker.
+            problem = f"Cannot create topic {name}: {answer['error_message']}".rstrip(".")
+            raise RetriableError(problem) if _may_pass(error) else UserError(f"{problem}.")
+        self.client.wait_for_topics([name])
+        if topic := self.find(name):
+            return topic
+        raise StaleMetadata(f"not every broker knows topic {name} yet")
+
+    def committed(self, group: str, topic: str) -> dict[TopicPartition, OffsetAndMetadata]:
+        with needing("Describe", "Group", group):
+            offsets = _once_coordinated(self.client.list_group_offsets, group)[group]
+        return {
+            partition: offset
+            for partition, offset in offsets.items()
+            if partition.topic == topic and offset.offset >= 0
+        }
+
+    def members(self, group: str) -> list[dict[str, Any]]:
+        with needing("Describe", "Group", group):
+            described = _once_coordinated(self.client.describe_groups, [group])[group]
+        return list(described["members"])
+
+    def await_coordinator(self, group: str) -> None:
+        """Raises if the group's offsets stay out of reach."""
+        self.members(group)
+
+    def place(self, group: str, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
+        """Commit offsets for a group. Raises if it has members."""
+        for error in self.client.alter_group_offsets(group, offsets).values():
+            if error is not NoError:
+                raise error(group)
+
+    def transaction_state(self, transactional_id: str) -> TransactionState | None:
+        """None if the id is new, or the broker is too old to say."""
+        try:
+            with needing("Write", "TransactionalId", f"{self._group}.*"):
+                found = _once_coordinated(self.client.describe_transactions, [transactional_id])
+        except (TransactionalIdNotFoundError, IncompatibleBrokerVersion):
+            return None
+        except CoordinatorNotAvailableError:
+            raise RetriableError(NO_COORDINATOR) from None
+        return found[transactional_id].state
+
+    def idle_transactional_ids(self, prefix: str) -> list[str]:
+        """Those that have no transaction open, or none if the broker is too old to say.
+
+        Kafka keeps the id of every replica for a week, so the newest come first.
+        """
+        try:
+            by_broker = self.client.list_transactions(state_filters=IDLE_STATES)
+        except IncompatibleBrokerVersion:
+            return []
+        idle = [each for listed in by_broker.values() for each in listed]
+        idle.sort(key=lambda each: each.producer_id, reverse=True)
+        return [each.transactional_id for each in idle if each.transactional_id.startswith(prefix)]
+
+    def ends(self, topic: Topic) -> dict[TopicPartition, int]:
+        """Where the committed records of each partition end."""
+        return self._offsets(topic, OffsetSpec.LATEST)
+
+    def starts(self, topic: Topic) -> dict[TopicPartition, int]:
+        return self._offsets(topic, OffsetSpec.EARLIEST)
+
+    def _describe(self, name: str) -> dict[str, Any] | None:
+        (described,) = self.client.describe_topics([name])
+        error = for_code(described["error_code"])
+        if error is UnknownTopicOrPartitionError:
+            return None
+        if error is TopicAuthorizationFailedError:
+            raise missing_acl("Describe", "Topic", name)
+        if error is not NoError:
+            raise error(name)
+        return dict(described)
+
+    def _offsets(self, topic: Topic, which: OffsetSpec) -> dict[TopicPartition, int]:
+        found = self.client.list_partition_offsets(
+            dict.fromkeys(topic.partitions, which), isolation_level="read_committed"
+        )
+        return {partition: each.offset for partition, each in found.items()}
+
+
+def _once_coordinated(ask: Callable[[Any], Any], question: object) -> Any:
+    """A new cluster has no coordinator until a moment after it is first asked for one."""
+    deadline = time.monotonic() + REQUEST_SECONDS
+    while True:
+        try:
+            return ask(question)
+        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def _may_pass(error: Any) -> bool:
+    """Too few brokers are up, for one, while a cluster starts."""
+    return issubclass(error, errors.RetriableError | InvalidReplicationFactorError)

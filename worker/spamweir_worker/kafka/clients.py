@@ -1,0 +1,92 @@
+"""kafka-python's clients, set up for this cluster."""
+
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.errors import (
+    IncompatibleBrokerVersion,
+    KafkaConfigurationError,
+    KafkaTimeoutError,
+)
+from kafka.net.selector import NetworkSelector
+from kafka.protocol.producer import EndTxnRequest
+
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.kafka import private_api
+from spamweir_worker.kafka.diagnosis import diagnose
+from spamweir_worker.kafka.failures import (
+    NO_COORDINATOR,
+    WITHOUT_TRANSACTIONS,
+    FatalError,
+    RetriableError,
+    needing,
+)
+from spamweir_worker.kafka.network import Network, NoBrokerError
+
+BOOTSTRAP_SECONDS = 5
+REQUEST_SECONDS = 10
+
+DEFAULTS = {
+    "client_id": "spamweir",
+    "bootstrap_timeout_ms": BOOTSTRAP_SECONDS * 1000,
+    "request_timeout_ms": REQUEST_SECONDS * 1000,
+    "reconnect_backoff_max_ms": 1000,
+    "metadata_max_age_ms": 10_000,  # New partitions are noticed this soon.
+    "metrics_enabled": False,
+}
+
+
+def admin_client(cluster: Cluster) -> KafkaAdminClient:
+    return _connect(KafkaAdminClient, cluster, {})
+
+
+def batch_consumer(cluster: Cluster, **config: Any) -> KafkaConsumer:
+    """A consumer whose `poll` returns committed batches."""
+    consumer = _connect(
+        KafkaConsumer,
+        cluster,
+        config | {"isolation_level": "read_committed", "enable_auto_commit": False},
+    )
+    private_api.poll_whole_batches(consumer)
+    return consumer
+
+
+def batch_producer(cluster: Cluster, **config: Any) -> KafkaProducer:
+    producer = _connect(KafkaProducer, cluster, config | {"acks": "all"})
+    private_api.never_split_batches(producer)
+    return producer
+
+
+def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
+    """`acl_name` is what to allow if the id is denied: a prefix, since ids are random."""
+    try:
+        private_api.require_api(producer, EndTxnRequest)
+        with needing("Write", "TransactionalId", acl_name):
+            producer.init_transactions()
+    except IncompatibleBrokerVersion:
+        raise FatalError(f"This broker has no transactions: {WITHOUT_TRANSACTIONS}") from None
+    except KafkaTimeoutError:
+        raise RetriableError(NO_COORDINATOR) from None
+
+
+def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any:
+    """The operator's settings outrank `config`: those that must not are refused beforehand."""
+    opened: list[private_api.NetClient] = []
+
+    def net_client(**net_config: Any) -> private_api.NetClient:
+        selector = NetworkSelector(**net_config)
+        opened.append(private_api.NetClient(net=selector, manager=Network(selector, **net_config)))
+        return opened[-1]
+
+    wanted = DEFAULTS | config | cluster.connection.client_config()
+    known = {name: wanted[name] for name in wanted.keys() & client_class.DEFAULT_CONFIG.keys()}
+    try:
+        return client_class(**known, bootstrap_servers=cluster.servers, kafka_client=net_client)
+    except BaseException as error:
+        for each in opened:  # A client that fails to connect leaves its thread running.
+            each.close()
+        if isinstance(error, NoBrokerError):
+            raise diagnose(error, known) from None
+        if isinstance(error, ValueError | KafkaConfigurationError):
+            raise FatalError(f"Check --client-setting: {error.args[0].rstrip('.')}") from None
+        raise

@@ -1,0 +1,1 @@
+"""Kafka's record batches, decoded to and encoded from columns of records."""

@@ -1,0 +1,239 @@
+"""Reading a share of some topics as a member of a consumer group."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Self
+
+from kafka import TopicPartition
+from kafka.errors import (
+    CommitFailedError,
+    NoOffsetForPartitionError,
+    OffsetOutOfRangeError,
+)
+from kafka.structs import MemberState, OffsetAndMetadata
+
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.kafka import private_api
+from spamweir_worker.kafka.admin import Admin, Topic
+from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_consumer
+from spamweir_worker.kafka.codec.batches import Batch
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.codec.unpacking import unpack
+from spamweir_worker.kafka.failures import RetriableError
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 1
+FIRST_FETCH_MS = 100
+"""A replica is not ready before its partitions have answered, so it lets a quiet one wait less."""
+STREAK_SECONDS = 0.5
+PROBE_SECONDS = 5
+STUCK_SECONDS = 30
+SAME_TOPIC_SECONDS = 0.5
+"""Too short for a topic to be deleted, made again and filled."""
+NO_RECORDS = f"Records are waiting, but Kafka has sent none in {STUCK_SECONDS} seconds"
+NO_OFFSETS = "Kafka withholds the group's offsets, as it does while a transaction hangs on them"
+
+CONFIG = {
+    "auto_offset_reset": "none",  # A reset is handled here, where it can be counted.
+    "session_timeout_ms": 10_000,
+    "heartbeat_interval_ms": 1000,
+    "max_poll_interval_ms": 120_000,
+    "max_poll_records": 1 << 30,
+    "fetch_max_wait_ms": POLL_SECONDS * 1000,
+    # A session leaves quiet partitions out, so their lag would stay unknown after a rebalance.
+    "enable_incremental_fetch_sessions": False,
+}
+
+
+class WithheldOffsetsError(RetriableError):
+    """They have been pending for longer than a scorer's transaction may last."""
+
+
+class GroupReader:
+    """Hands out records and remembers how far it has got, for a `Writer` to commit.
+
+    Partitions change hands only inside `poll`, so commit what was read before the next one.
+    """
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        admin: Admin,
+        group: str,
+        topics: Sequence[Topic],
+        on_gap: Callable[[str, int], None],
+        **config: Any,
+    ) -> None:
+        self._consumer = batch_consumer(cluster, group_id=group, **(CONFIG | config))
+        names = [topic.name for topic in topics]
+        self._consumer.subscribe(names, listener=private_api.ResetOnRebalance(self._consumer))
+        self._on_gap = on_gap
+        self._admin, self._topics = admin, topics
+        self._uncommitted: dict[TopicPartition, int] = {}
+        self._uncommitted_gaps: Counter[str] = Counter()
+        self._committed_gaps: Counter[str] = Counter()
+        self._is_unpacking = False
+        self._last_answer = self._last_caught_up = self._last_check = time.monotonic()
+        self.member = self._consumer.group_metadata()
+        """Who this reader was at the last poll. The broker refuses a former member's commits."""
+        self.has_rebalanced = False
+        """The last poll went back to the committed offsets, of what may be other partitions."""
+        self.slices: Iterator[Records] = iter(())
+        """What the last poll fetched. Taking a slice makes its offsets ready to commit."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=2000)
+
+    @property
+    def joined(self) -> bool:
+        return bool(self.member.state is MemberState.STABLE)
+
+    @property
+    def obstacle(self) -> str | None:
+        """None once every partition has answered. Ask after a commit, so that it proves both."""
+        if not self.joined:
+            return "joining the group"
+        return "waiting for a first fetch" if self.lag() is None else None
+
+    @property
+    def partitions(self) -> set[TopicPartition]:
+        return set(self._consumer.assignment())
+
+    def lag(self, topic: str | None = None) -> int | None:
+        """Offsets not yet fetched, or None until the broker has said where the partitions end."""
+        total = 0
+        for partition in self.partitions:
+            if topic in (None, partition.topic):
+                end = self._consumer.highwater(partition)
+                position = private_api.position(self._consumer, partition)
+                if end is None or position is None:
+                    return None
+                total += max(end - position, 0)
+        return total
+
+    def has_read(self, topic: str) -> bool:
+        """Whether all that the topic held at the last fetch has been handed out."""
+        return not self._is_unpacking and self.lag(topic) == 0
+
+    def poll(self, max_bytes: int) -> None:
+        """Wait up to a second for `slices`. Raises if the broker cannot be reached."""
+        while self._committed_gaps:  # Only now is it sure: no poll follows a failed commit.
+            self._on_gap(*self._committed_gaps.popitem())
+        wait_ms = FIRST_FETCH_MS if self.obstacle else POLL_SECONDS * 1000
+        private_api.limit_fetches(
+            self._consumer, fetch_max_bytes=max_bytes, fetch_max_wait_ms=wait_ms
+        )
+        fetched = self._fetch()
+        self.slices = self._unpack(fetched)
+        if not fetched:
+            self._probe()
+            return
+        if not self.joined:  # The broker would take a commit without a generation from anyone.
+            raise CommitFailedError("this replica has lost its place in the group")
+        self._is_unpacking = True
+        self._last_answer = self._last_caught_up = time.monotonic()
+
+    def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
+        """The offsets that cover what was handed out since the last call."""
+        offsets, self._uncommitted = self._uncommitted, {}
+        self._committed_gaps += self._uncommitted_gaps
+        self._uncommitted_gaps.clear()
+        if offsets:
+            self._check_topics()
+        return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
+
+    def commit(self, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
+        self._consumer.commit(offsets, timeout_ms=REQUEST_SECONDS * 1000)
+
+    def confirm_membership(self, partition: TopicPartition) -> None:
+        """Raise unless the coordinator still counts this reader in. It commits nothing new."""
+        offset = self._consumer.committed(partition, timeout_ms=REQUEST_SECONDS * 1000)
+        if offset is None:
+            offset = self._consumer.beginning_offsets([partition])[partition]
+        self.commit({partition: OffsetAndMetadata(offset, "", -1)})
+
+    def _fetch(self) -> dict[TopicPartition, list[Batch]]:
+        fetched, gone = {}, {}
+        try:
+            fetched = self._consumer.poll(timeout_ms=POLL_SECONDS * 1000)
+        except NoOffsetForPartitionError as error:
+            self._consumer.seek_to_beginning(*error.args[0])
+        except OffsetOutOfRangeError as error:
+            gone = error.args[0]
+        if fetched or gone:
+            self._check_topics()
+        previous, self.member = self.member, self._consumer.group_metadata()
+        self.has_rebalanced = self.member != previous
+        if self.has_rebalanced:
+            self._uncommitted.clear()
+            self._uncommitted_gaps.clear()
+        for partition, offset in gone.items():
+            self._skip_gap(partition, offset)
+        return fetched
+
+    def _check_topics(self) -> None:
+        """Offsets go by a topic's name, so those of an old one would skip records of a new one."""
+        if time.monotonic() - self._last_check < SAME_TOPIC_SECONDS:
+            return
+        self._last_check = time.monotonic()
+        for topic in self._topics:
+            if self._admin.topic_id(topic.name) != topic.id:
+                raise RetriableError(f"Topic {topic.name} was deleted")
+
+    def _skip_gap(self, partition: TopicPartition, offset: int) -> None:
+        earliest = self._consumer.beginning_offsets([partition])[partition]
+        log.warning(
+            "Offset %d is gone from topic %s, partition %d: going on from the earliest, %d",
+            *(offset, *partition, earliest),
+        )
+        self._consumer.seek(partition, earliest)
+        self._uncommitted[partition] = earliest
+        self._uncommitted_gaps[partition.topic] += max(earliest - offset, 0)
+
+    def _unpack(self, fetched: dict[TopicPartition, list[Batch]]) -> Iterator[Records]:
+        """In a backlog it goes on through further fetches, so that none waits for a commit."""
+        deadline = time.monotonic() + STREAK_SECONDS
+        while fetched:
+            if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
+                private_api.prefetch(self._consumer)
+            for topic in sorted({partition.topic for partition in fetched}):
+                batches = (batch for key in fetched if key.topic == topic for batch in fetched[key])
+                yield from self._slices_of(topic, batches)
+            fetched = (
+                private_api.take_prefetched(self._consumer) if time.monotonic() < deadline else {}
+            )
+        self._is_unpacking = False
+
+    def _slices_of(self, topic: str, batches: Iterable[Batch]) -> Iterator[Records]:
+        for records, next_offsets in unpack(topic, batches):
+            for partition, offset in next_offsets.items():
+                self._uncommitted[TopicPartition(topic, partition)] = offset
+            if len(records):
+                yield records
+
+    def _probe(self) -> None:
+        """A broker that is down and a fetcher that is stuck both look like a quiet topic."""
+        now = time.monotonic()
+        if now - self._last_answer < PROBE_SECONDS:
+            return
+        if not self.partitions:  # Work between polls would make the client drop a finished join.
+            self._last_caught_up = now
+            return
+        self._check_topics()
+        ends = self._consumer.end_offsets(self.partitions, timeout_ms=PROBE_SECONDS * 1000)
+        self._last_answer = time.monotonic()
+        positions = {
+            partition: private_api.position(self._consumer, partition) for partition in ends
+        }
+        if all(at is not None and at >= ends[partition] for partition, at in positions.items()):
+            self._last_caught_up = now
+        elif now - self._last_caught_up > STUCK_SECONDS:
+            if None in positions.values():
+                raise WithheldOffsetsError(NO_OFFSETS)
+            raise RetriableError(NO_RECORDS)

@@ -1,0 +1,47 @@
+"""Changes to records that a topic would refuse. One refusal would stop its partition for good."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spamweir_worker.kafka.admin import Topic
+from spamweir_worker.kafka.codec.records import Records, now_ms
+from spamweir_worker.kafka.codec.spans import NULL, Spans
+
+# The second is the first's name before Kafka 3.6.
+AGE_LIMITS = ("message.timestamp.before.max.ms", "message.timestamp.difference.max.ms")
+SECONDS_IN_FLIGHT = 60
+
+
+def adapted(topic: Topic, records: Records) -> Records:
+    """With a key if the topic is compacted, and with a timestamp that it accepts."""
+    if "compact" in topic.config.get("cleanup.policy", ""):
+        records = _keyed(records)
+    return younger_than(topic, records, *AGE_LIMITS)
+
+
+def younger_than(topic: Topic, records: Records, *settings: str) -> Records:
+    """Records as old as one of these settings of the topic get the present time."""
+    now = now_ms()
+    ages = [int(topic.config.get(name, -1)) for name in settings]
+    limits = [age for age in ages if 0 <= age < now]
+    if not limits:
+        return records
+    oldest = now - min(limits) + SECONDS_IN_FLIGHT * 1000
+    return replace(
+        records, timestamps=np.where(records.timestamps < oldest, now, records.timestamps)
+    )
+
+
+def _keyed(records: Records) -> Records:
+    """A missing key becomes the record's origin, which no other shares, so compaction keeps it."""
+    if not (records.keys.lengths == NULL).any():
+        return records
+    rows = zip(
+        records.keys.tolist(), records.partitions.tolist(), records.offsets.tolist(), strict=True
+    )
+    keys = [
+        f"{records.topic}-{partition}@{offset}".encode() if key is None else key
+        for key, partition, offset in rows
+    ]
+    return replace(records, keys=Spans.of(keys))

@@ -1,0 +1,61 @@
+"""Taking up a transactional id, and ending again what the broker may have left half ended.
+
+Kafka 4.3.0 to 4.4.0 writes no marker to a partition that has no leader when a transaction ends
+(KAFKA-20734). Its records and offsets stay pending until that producer's next marker comes by.
+"""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from kafka.admin import TransactionState
+
+from spamweir_worker.config.settings import Cluster
+from spamweir_worker.kafka.admin import Admin, Topic
+from spamweir_worker.kafka.failures import needing
+from spamweir_worker.kafka.writer import Writer
+
+COMMITTED = (TransactionState.PREPARE_COMMIT, TransactionState.COMPLETE_COMMIT)
+SCATTER_SECONDS = 5
+"""Of two replicas that take up an id within a few milliseconds, one aborts the other's commit."""
+
+
+@dataclass(frozen=True)
+class Transactions:
+    """Those that commit one group's offsets together with its outputs."""
+
+    cluster: Cluster
+    admin: Admin
+    group: str
+    outputs: Sequence[Topic]
+    timeout_ms: int
+
+    @contextmanager
+    def writer(self, transactional_id: str | None) -> Iterator[Writer]:
+        """It first ends an empty transaction in the way that the id's last one ended."""
+        last = self.admin.transaction_state(transactional_id) if transactional_id else None
+        if last in COMMITTED:
+            # Taking up the id erases that it committed, so the offsets must be within reach first.
+            self.admin.await_coordinator(self.group)
+        timeout = {"transaction_timeout_ms": self.timeout_ms}
+        with Writer(self.cluster, transactional_id, **timeout) as writer:
+            if last in COMMITTED:
+                with needing("Write", "Topic", ", ".join(each.name for each in self.outputs)):
+                    writer.mark(self.group, self.outputs, commit=True)
+            elif last is not None:
+                # An abort on the outputs could take an earlier commit's records with it.
+                writer.mark(self.group, outputs=[], commit=False)
+            yield writer
+
+    def end_again(self, prefix: str, rest: Callable[[float], bool]) -> None:
+        """Do that for every idle id with this prefix. One whose owner lives must reconnect.
+
+        `rest` waits for so many seconds, and returns False if it is time to stop.
+        """
+        rest(random.uniform(0, SCATTER_SECONDS))
+        for transactional_id in self.admin.idle_transactional_ids(prefix):
+            if not rest(0):
+                return
+            with self.writer(transactional_id):
+                pass

@@ -1,0 +1,81 @@
+"""The operator's commands, as the control topic carries them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import msgspec
+
+from spamweir.reports import ReportLabel
+
+FORMAT_VERSION = 1
+CHUNK_BYTES = 90_000
+"""With the largest single item added, a chunk still fits a record of 600 KB."""
+ITEM_OVERHEAD = 20
+
+T = TypeVar("T")
+
+
+class _Command(msgspec.Struct, frozen=True, tag=str.lower):
+    pass
+
+
+class Teach(_Command, frozen=True):
+    """Texts with the operator's labels: rows of a training file if `seed`, or else corrections."""
+
+    reports: list[tuple[str, ReportLabel]]
+    seed: bool
+
+
+class Forget(_Command, frozen=True):
+    reporter: str | None
+    since: int | None
+
+
+class Part(_Command, frozen=True):
+    """Keys and encoded entries of a model. It does nothing until a `Restore` names it."""
+
+    model: str
+    entries: list[tuple[bytes, bytes]]
+
+
+class Restore(_Command, frozen=True):
+    """Replace the model with the `size` entries in the parts from offset `start` on."""
+
+    model: str
+    start: int
+    size: int
+
+
+Command = Teach | Forget | Part | Restore
+
+_decoder = msgspec.msgpack.Decoder(Command)
+
+
+def encode_command(command: Command) -> bytes:
+    """One byte of format version, then MessagePack."""
+    return bytes([FORMAT_VERSION]) + msgspec.msgpack.encode(command)
+
+
+def decode_command(value: bytes | None) -> Command | None:
+    """None for anything that this release did not write."""
+    if not value or value[0] != FORMAT_VERSION:
+        return None
+    try:
+        command: Command = _decoder.decode(value[1:])
+    except (ValueError, RecursionError):
+        return None
+    return command
+
+
+def in_chunks(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """Lists that are small enough for one command each."""
+    chunk: list[T] = []
+    size = 0
+    for item in items:
+        chunk.append(item)
+        size += size_of(item) + ITEM_OVERHEAD
+        if size >= CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

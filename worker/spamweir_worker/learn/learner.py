@@ -1,0 +1,169 @@
+"""One learner's term: reports and commands go to the policy, and its changes to the model topic."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from spamweir.errors import UserError
+from spamweir.feedback import Policy
+from spamweir.mail import mail_text
+from spamweir.reports import Receipt, Report
+from spamweir.store.lessons import Change, Entry, decode_entry
+from spamweir_worker.config import topics
+from spamweir_worker.config.settings import Settings
+from spamweir_worker.follow.loop import Follower
+from spamweir_worker.follow.model_log import CHECKPOINT, change_records, marker_record
+from spamweir_worker.formats.dead_letters import DeadLetters
+from spamweir_worker.formats.decoding import decode_reports
+from spamweir_worker.formats.reasons import Reason, Refusals
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.codec.records import Records, now_ms
+from spamweir_worker.kafka.cursor import Cursor
+from spamweir_worker.kafka.group import GroupReader
+from spamweir_worker.kafka.writer import Writer
+from spamweir_worker.learn.control import Forget, Part, Restore, Teach, decode_command
+from spamweir_worker.learn.election import DeposedError, Term
+from spamweir_worker.runtime.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+IDLE_CHECKPOINT_SECONDS = 600
+"""A broker closes a segment only when it is written to, and compacts only closed ones."""
+CHANGES_IN_A_WRITE = 10_000
+
+
+class Learner:
+    def __init__(
+        self,
+        settings: Settings,
+        term: Term,
+        follower: Follower,
+        admin: Admin,
+        writer: Writer,
+        metrics: Metrics,
+    ) -> None:
+        self._settings = settings
+        self._epoch, self._topic = term.epoch, term.topic
+        self._follower = follower
+        self._admin = admin
+        self._writer = writer
+        self._metrics = metrics
+        self._policy = Policy(term.entries, settings.max_lessons)
+        self._receipts: Counter[tuple[str, Receipt]] = Counter()
+        self._refused: list[Reason] = []
+        self._written_up_to = 0
+        self._checkpoint_due_at = 0.0
+        # Inherited changes may be half of a restore, which must be replayed before they count.
+        self._is_replaying = term.inherits_changes
+
+    def take(self, records: Records) -> None:
+        """Learn from records of the feedback or the control topic."""
+        if records.topic == self._settings.cluster.control_topic:
+            refusals = self._obey(records)
+        else:
+            reports, refusals = decode_reports(records)
+            self._learn(reports)
+            self._receipts["unknown", Receipt("invalid")] += len(refusals)
+        if refusals:
+            self._writer.write(self._dead_letters.topic, self._dead_letters.make(records, refusals))
+            self._refused += refusals.values()
+
+    def offer(self, traffic: Sequence[str]) -> None:
+        self._policy.offer(traffic)
+
+    def commit(self, reader: GroupReader) -> None:
+        """Write what was learned, and commit the offsets of what taught it."""
+        if shed := self._policy.settle(now_ms()):
+            log.warning("The model is full: shed %d of the operator's lessons", shed)
+        changes = self._repairs() + self._policy.drain()
+        for start in range(0, len(changes), CHANGES_IN_A_WRITE):
+            chunk = changes[start : start + CHANGES_IN_A_WRITE]
+            self._writer.write(self._topic, change_records(chunk, self._epoch))
+        # Without transactions, a checkpoint could get through after changes that did not.
+        ends = self._writer.flush()
+        self._is_replaying &= not reader.has_read(self._settings.cluster.control_topic)
+        if not self._is_replaying and (changes or time.monotonic() >= self._checkpoint_due_at):
+            self._write_checkpoint()
+        ends |= self._writer.commit(reader)
+        self._written_up_to = ends.get(self._topic.name, self._written_up_to)
+        if ends:
+            self._metrics.commits.labels("learn").inc()
+        self._metrics.count_reports(self._receipts)
+        self._metrics.count_dead_letters(self._refused)
+        self._receipts, self._refused = Counter(), []
+
+    def _write_checkpoint(self) -> None:
+        self._writer.write(self._topic, marker_record(CHECKPOINT, self._epoch))
+        segment_seconds = int(self._topic.config["segment.ms"]) / 1000
+        self._checkpoint_due_at = time.monotonic() + min(IDLE_CHECKPOINT_SECONDS, segment_seconds)
+
+    def _repairs(self) -> list[Change]:
+        """Undo a deposed learner's late writes. Raises if this is the deposed one."""
+        with self._follower.holding(self._topic) as model_log:
+            if model_log.epoch != self._epoch:
+                raise DeposedError("this replica is no longer the learner")
+            if not model_log.overwritten:
+                return []
+        self._checkpoint_due_at = 0.0  # The late write may have been a checkpoint.
+        with self._follower.holding(self._topic, self._written_up_to) as model_log:
+            return model_log.repairs()
+
+    def _learn(self, reports: list[Report]) -> None:
+        """A report of mail holds it raw. The rows of a training file are already its text."""
+        if self._settings.input.format == "email":
+            reports = [
+                each if each.seed else replace(each, text=mail_text(each.text)) for each in reports
+            ]
+        labels = [report.label for report in reports]
+        self._receipts.update(zip(labels, self._policy.take(reports), strict=True))
+
+    def _obey(self, records: Records) -> Refusals:
+        refusals: Refusals = {}
+        rows = zip(records.values.tolist(), records.timestamps.tolist(), strict=True)
+        for row, (value, sent) in enumerate(rows):
+            try:
+                match decode_command(value):
+                    case Teach() as teach:
+                        self._learn(_operator_reports(teach, sent))
+                    case Forget(reporter, since):
+                        count = self._policy.forget(reporter, since, now=sent)
+                        log.info("Forgot %d reports", count)
+                    case Restore() as restore:
+                        self._restore(restore, int(records.offsets[row]))
+                    case Part():
+                        pass  # Its `Restore` reads it again.
+                    case None:
+                        refusals[row] = "unknown_command"
+            except UserError as error:
+                log.error("Refused a command: %s", error)
+                refusals[row] = "unknown_command"
+        return refusals
+
+    def _restore(self, restore: Restore, offset: int) -> None:
+        cluster = self._settings.cluster
+        entries: dict[bytes, Entry] = {}
+        with Cursor(cluster, cluster.control_topic) as cursor:
+            for records in cursor.between(0, restore.start, offset):
+                for part in map(decode_command, records.values.tolist()):
+                    if isinstance(part, Part) and part.model == restore.model:
+                        entries |= {key: decode_entry(value) for key, value in part.entries}
+        if len(entries) != restore.size:
+            raise UserError("Parts of the model to restore are gone from the control topic.")
+        self._policy.restore(entries)
+        log.info("Restored a model of %d entries", restore.size)
+
+    @cached_property
+    def _dead_letters(self) -> DeadLetters:
+        """Made when first needed, by when there is an input topic to take its retention from."""
+        return DeadLetters(topics.dead_letter_topic(self._admin, self._settings.cluster))
+
+
+def _operator_reports(teach: Teach, sent: int) -> list[Report]:
+    return [
+        Report(text, label, time=sent, operator=True, seed=teach.seed)
+        for text, label in teach.reports
+    ]

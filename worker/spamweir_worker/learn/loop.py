@@ -1,0 +1,100 @@
+"""The learn loop: every replica stands for election, and the winner turns reports into lessons."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from spamweir_worker.config import topics
+from spamweir_worker.config.settings import Settings
+from spamweir_worker.follow.loop import Follower
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.group import GroupReader
+from spamweir_worker.kafka.transactions import Transactions
+from spamweir_worker.learn.election import AllToOne, take_over
+from spamweir_worker.learn.learner import Learner
+from spamweir_worker.learn.traffic import TrafficSampler
+from spamweir_worker.runtime.health import Pulse
+from spamweir_worker.runtime.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+FETCH_BYTES = 1 << 20
+TRANSACTION_TIMEOUT_MS = 60_000
+"""Room for a whole restore. A successor does not wait for it, since it has the same id."""
+GATHER_SECONDS = 0.2
+"""A commit for each report would take its time from scoring."""
+
+
+class Learning:
+    def __init__(self, settings: Settings, follower: Follower, metrics: Metrics) -> None:
+        self._settings = settings
+        self._follower = follower
+        self._metrics = metrics
+
+    def run(self, pulse: Pulse) -> None:
+        cluster = self._settings.cluster
+        with Admin(cluster) as admin:
+            sources = [topics.control_topic(admin, cluster), topics.feedback_topic(admin, cluster)]
+            if not self._follower.await_model(pulse):
+                return
+            with GroupReader(
+                cluster,
+                admin,
+                cluster.learner_group,
+                sources,
+                self._metrics.count_gap,
+                partition_assignment_strategy=[AllToOne()],
+            ) as reader:
+                while pulse.rest(0):
+                    if reader.partitions:
+                        self._serve(admin, reader, pulse)
+                    elif pulse.beat(reader.obstacle):
+                        reader.poll(FETCH_BYTES)
+
+    def _serve(self, admin: Admin, reader: GroupReader, pulse: Pulse) -> None:
+        """Be the learner for one term: until the group changes or the worker stops."""
+        settings, cluster = self._settings, self._settings.cluster
+        transactional_id = cluster.learner_group if settings.exactly_once else None
+        written = (cluster.model_topic, cluster.dead_letter_topic)
+        outputs = list(filter(None, map(admin.find, written)))
+        transactions = Transactions(
+            cluster, admin, cluster.learner_group, outputs, TRANSACTION_TIMEOUT_MS
+        )
+        with (
+            transactions.writer(transactional_id) as writer,
+            TrafficSampler(admin, settings) as sampler,
+            self._counted_as_learner(),
+        ):
+            term = take_over(cluster, admin, reader, writer, self._follower)
+            learner = Learner(settings, term, self._follower, admin, writer, self._metrics)
+            log.info("This replica is the learner, in epoch %d", term.epoch)
+            while pulse.rest(0):
+                for records in reader.slices:
+                    learner.take(records)
+                    learner.commit(reader)
+                    if not pulse.beat():
+                        return
+                is_caught_up = reader.lag() == 0
+                if is_caught_up:
+                    learner.offer(sampler.sample())
+                learner.commit(reader)
+                self._set_lags(reader.lag)
+                pulse.beat(reader.obstacle)
+                if pulse.rest(GATHER_SECONDS if is_caught_up else 0):
+                    reader.poll(FETCH_BYTES)
+                if reader.has_rebalanced:
+                    return
+
+    @contextmanager
+    def _counted_as_learner(self) -> Iterator[None]:
+        self._metrics.learner.set(1)
+        try:
+            yield
+        finally:
+            self._metrics.learner.set(0)
+            self._set_lags(lambda topic: 0)
+
+    def _set_lags(self, lag_of: Callable[[str], int | None]) -> None:
+        cluster = self._settings.cluster
+        for topic in (cluster.feedback_topic, cluster.control_topic):
+            self._metrics.set_lag(topic, lag_of(topic))

@@ -1,0 +1,116 @@
+"""A random sample of the messages that have gone unreported for the grace period."""
+
+import random
+import time
+from collections import deque
+from contextlib import ExitStack
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from spamweir_worker.config.settings import Settings
+from spamweir_worker.formats.decoding import MessageDecoder
+from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.codec.records import now_ms
+from spamweir_worker.kafka.cursor import Cursor
+from spamweir_worker.kafka.failures import RetriableError
+
+DRAW_SECONDS = 1
+RUN_LENGTH = 100
+RUNS_IN_A_DRAW = 3
+RUNS_AT_TAKEOVER = 20
+LOOK_BACK_OFFSETS = 100_000
+MARKS_IN_A_GRACE = 100
+FETCH = {"max_partition_fetch_bytes": 128 << 10, "fetch_max_wait_ms": 100}
+
+
+class Mark(NamedTuple):
+    """How far the scorers had got in each partition, at a time."""
+
+    time: float
+    offsets: dict[int, int]
+
+
+class TrafficSampler:
+    """Draws short runs of the input topic, so its cost does not grow with the traffic.
+
+    A message comes of age a grace period after its verdict, not after its sending: users
+    cannot report what is still waiting in a backlog.
+    """
+
+    def __init__(self, admin: Admin, settings: Settings) -> None:
+        self._admin = admin
+        self._cluster = settings.cluster
+        self._grace = settings.grace_seconds
+        self._decoder = MessageDecoder(settings.input)
+        self._topic_id: str | None = None
+        self._marks: deque[Mark] = deque()
+        self._drawn_up_to: dict[int, int] = {}
+        self._next_draw = 0.0
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def sample(self) -> list[str]:
+        """Texts that have come of age since the last call. Most calls return at once with none."""
+        if time.monotonic() < self._next_draw:
+            return []
+        self._next_draw = time.monotonic() + DRAW_SECONDS
+        self._check_topic()
+        most_runs = RUNS_IN_A_DRAW if self._drawn_up_to else RUNS_AT_TAKEOVER
+        runs = [
+            (partition, start, min(start + RUN_LENGTH, fresh.stop))
+            for partition, fresh in self._newly_of_age().items()
+            for start in fresh[::RUN_LENGTH]
+        ]
+        texts: list[str] = []
+        for partition, start, end in random.sample(runs, min(most_runs, len(runs))):
+            for records in self._cursor.between(partition, start, end):
+                texts += self._decoder.decode(records).texts
+        return texts
+
+    def _check_topic(self) -> None:
+        """Marks and draws are offsets, which mean nothing in a topic that was made again."""
+        name = self._cluster.input_topic
+        previous, self._topic_id = self._topic_id, self._admin.topic_id(name)
+        if previous not in (None, self._topic_id):
+            raise RetriableError(f"Topic {name} was deleted")
+
+    def _newly_of_age(self) -> dict[int, range]:
+        mark = self._mark_a_grace_ago()
+        ends = {
+            partition: offset
+            for partition, offset in mark.offsets.items()
+            if offset > self._drawn_up_to.get(partition, 0)
+        }
+        # Timestamps are a last resort: one from a fast clock holds back all that come after it.
+        if ends and time.monotonic() - mark.time < self._grace:
+            cutoff = now_ms() - int(self._grace * 1000)
+            for partition, first_young in self._cursor.offsets_at(ends, cutoff):
+                if first_young is not None:
+                    ends[partition] = min(ends[partition], first_young)
+        fresh = {}
+        for partition, end in ends.items():
+            start = max(self._drawn_up_to.get(partition, 0), end - LOOK_BACK_OFFSETS)
+            if start < end:
+                fresh[partition], self._drawn_up_to[partition] = range(start, end), end
+        return fresh
+
+    def _mark_a_grace_ago(self) -> Mark:
+        """Early in a term there is no mark that old, and the first one stands in for it."""
+        now, marks = time.monotonic(), self._marks
+        if not marks or now - marks[-1].time >= self._grace / MARKS_IN_A_GRACE:
+            committed = self._admin.committed(self._cluster.group, self._cluster.input_topic)
+            marks.append(Mark(now, {key.partition: at.offset for key, at in committed.items()}))
+        while len(marks) > 1 and marks[1].time <= now - self._grace:
+            marks.popleft()
+        return marks[0]
+
+    @cached_property
+    def _cursor(self) -> Cursor:
+        return self._cleanup.enter_context(
+            Cursor(self._cluster, self._cluster.input_topic, **FETCH)
+        )

@@ -1,0 +1,1 @@
+"""What keeps a replica running and observable: supervision, health, metrics and logs."""

@@ -1,0 +1,78 @@
+"""A new group with the wrong `--format` must stop, not turn its whole input into dead letters."""
+
+import time
+from collections import Counter
+
+from spamweir.errors import UserError
+from spamweir_worker.config.settings import Input
+from spamweir_worker.formats.decoding import Messages
+from spamweir_worker.formats.reasons import Reason
+from spamweir_worker.kafka.codec.records import Records
+
+MOST_UNREADABLE = 100
+PATIENCE_SECONDS = 5
+MOST_HELD_BYTES = 128 << 20
+
+Decoded = tuple[Records, Messages]
+
+
+class FormatGuard:
+    """Holds back unreadable records until a readable one shows that the settings are right.
+
+    A few with nothing after them are let through after a while, so that they are not held for good.
+    So are records too large to hold.
+    """
+
+    def __init__(self, settings: Input, *, passed: bool) -> None:
+        self._settings = settings
+        self._passed = passed
+        self._reasons: Counter[Reason] = Counter()
+        self._held: list[Decoded] = []
+        self._held_since = 0.0
+
+    @property
+    def is_holding(self) -> bool:
+        """While it is, commit nothing."""
+        return bool(self._held)
+
+    def admit(self, records: Records, messages: Messages) -> list[Decoded]:
+        """What may be answered now. Raises if the settings look wrong."""
+        if not self._held:
+            self._held_since = time.monotonic()
+        self._held.append((records, messages))
+        self._passed = self._passed or bool(messages.texts) or self._held_bytes() > MOST_HELD_BYTES
+        if not self._passed:
+            self._reasons.update(messages.refusals.values())
+            if self._reasons.total() >= MOST_UNREADABLE:
+                raise UserError(self._diagnosis(records.topic))
+        return self.release() if self._passed else []
+
+    def release(self) -> list[Decoded]:
+        """What has been held for long enough."""
+        if not self._passed and time.monotonic() - self._held_since < PATIENCE_SECONDS:
+            return []
+        held, self._held = self._held, []
+        return held
+
+    def forget(self) -> None:
+        """After a rebalance, what is held will be read again."""
+        for _, messages in self._held:
+            self._reasons -= Counter(messages.refusals.values())
+        self._held = []
+
+    def _held_bytes(self) -> int:
+        return sum(len(records.values.buffer) for records, _ in self._held)
+
+    def _diagnosis(self, topic: str) -> str:
+        ((reason, _),) = self._reasons.most_common(1)
+        fields = " ".join(self._settings.text_field)
+        advice = {
+            "not_json": "If they are plain text or mail, give --format text or --format email.",
+            "wrong_type": f"Is each an object, with a string in --text-field ({fields}) and "
+            f"nothing nested in --id-field ({self._settings.id_field})?",
+            "null_value": "Is --input-topic right?",
+        }.get(reason, f"Is their text a string in the field that --text-field names ({fields})?")
+        return (
+            f"The first {self._reasons.total()} records in topic {topic} are all unreadable "
+            f"({reason}). {advice} To pass over them, give --start-from latest."
+        )

@@ -1,0 +1,114 @@
+"""The score loop: poll, decode, score, publish, commit."""
+
+import uuid
+
+from kafka.structs import OffsetAndMetadata
+
+from spamweir_worker.config import topics
+from spamweir_worker.config.settings import Settings
+from spamweir_worker.follow.loop import Follower
+from spamweir_worker.formats.dead_letters import DeadLetters
+from spamweir_worker.formats.decoding import MessageDecoder
+from spamweir_worker.kafka.admin import Admin, Topic
+from spamweir_worker.kafka.group import GroupReader, WithheldOffsetsError
+from spamweir_worker.kafka.transactions import Transactions
+from spamweir_worker.kafka.writer import Writer
+from spamweir_worker.runtime.health import Pulse
+from spamweir_worker.runtime.metrics import Metrics
+from spamweir_worker.score.format_guard import FormatGuard
+from spamweir_worker.score.outputs import OutputBuilder
+from spamweir_worker.score.publisher import MOST_FETCH_BYTES, Publisher
+
+FETCH = {"max_partition_fetch_bytes": MOST_FETCH_BYTES}
+TRANSACTION_TIMEOUT_MS = 10_000
+"""How long a crashed replica's open transaction holds up readers of the verdicts."""
+NOTHING_READ = "spamweir: start"
+"""Marks offsets that `--start-from latest` committed, which prove nothing about the format."""
+
+
+class Scoring:
+    """Gives each record of this replica's partitions exactly one verdict or dead letter."""
+
+    def __init__(self, settings: Settings, follower: Follower, metrics: Metrics) -> None:
+        self._settings = settings
+        self._follower = follower
+        self._metrics = metrics
+        self._decoder = MessageDecoder(settings.input)
+        self._id_prefix = f"{settings.cluster.group}.scorer."
+        # Kept across reconnections, so that a new writer aborts what the last one left open.
+        unique = self._id_prefix + uuid.uuid4().hex
+        self._transactional_id = unique if settings.exactly_once else None
+        self._may_skip_ahead = settings.input.start_from == "latest"
+
+    def run(self, pulse: Pulse) -> None:
+        cluster = self._settings.cluster
+        with Admin(cluster) as admin:
+            while not (source := admin.find(cluster.input_topic)):
+                self._may_skip_ahead = False
+                if not pulse.wait(1, f"topic {cluster.input_topic} does not exist yet", warn=True):
+                    return
+            self._skip_ahead(admin, source)
+            answerer = self._answerer(admin, source)
+            transactions = Transactions(
+                cluster, admin, cluster.group, answerer.topics, TRANSACTION_TIMEOUT_MS
+            )
+            try:
+                with transactions.writer(self._transactional_id) as writer:
+                    self._score(admin, source, answerer, writer, pulse)
+            except WithheldOffsetsError:
+                transactions.end_again(self._id_prefix, pulse.rest)
+                raise
+
+    def _score(
+        self, admin: Admin, source: Topic, answerer: OutputBuilder, writer: Writer, pulse: Pulse
+    ) -> None:
+        cluster, on_gap = self._settings.cluster, self._metrics.count_gap
+        probation = FormatGuard(self._settings.input, passed=self._has_answered(admin, source))
+        if not self._follower.await_model(pulse):
+            return
+        with (
+            GroupReader(cluster, admin, cluster.group, [source], on_gap, **FETCH) as reader,
+            Publisher(answerer, reader, writer, self._metrics) as publisher,
+        ):
+            while pulse.beat(reader.obstacle):
+                reader.poll(publisher.fetch_bytes)
+                if reader.has_rebalanced:
+                    probation.forget()
+                if (model := self._follower.snapshot) is None:
+                    return
+                for records in reader.slices:
+                    publisher.add(probation.admit(records, self._decoder.decode(records)), model)
+                    if publisher.is_due:
+                        publisher.commit()
+                        if not pulse.beat():
+                            return
+                publisher.add(probation.release(), model)
+                if not probation.is_holding:
+                    publisher.commit()
+                self._metrics.set_lag(source.name, reader.lag())
+
+    def _answerer(self, admin: Admin, source: Topic) -> OutputBuilder:
+        settings = self._settings
+        names = settings.forwarding.topics
+        forward = {name: topics.output_topic(admin, name, source) for name in names if name}
+        return OutputBuilder(
+            verdict_topic=topics.output_topic(admin, settings.cluster.output_topic, source),
+            forward_topics=[forward[name] if name else None for name in names],
+            dead_letters=DeadLetters(topics.dead_letter_topic(admin, settings.cluster)),
+            thresholds=settings.cutoffs.thresholds(),
+            explain=settings.explain,
+        )
+
+    def _has_answered(self, admin: Admin, source: Topic) -> bool:
+        committed = admin.committed(self._settings.cluster.group, source.name)
+        return any(offset.metadata != NOTHING_READ for offset in committed.values())
+
+    def _skip_ahead(self, admin: Admin, source: Topic) -> None:
+        """Only a new group starts from the end. A partition or topic made later is read in full."""
+        group = self._settings.cluster.group
+        if self._may_skip_ahead and not admin.committed(group, source.name):
+            ends = admin.ends(source)
+            admin.place(
+                group, {key: OffsetAndMetadata(at, NOTHING_READ, -1) for key, at in ends.items()}
+            )
+        self._may_skip_ahead = False

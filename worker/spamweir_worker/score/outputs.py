@@ -1,0 +1,142 @@
+"""What to publish for a slice of the input: for each record, one verdict or one dead letter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import repeat
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from spamweir.model.explaining import top_reasons
+from spamweir.model.scoring import Floats
+from spamweir.model.verdicts import VERDICTS, Thresholds
+from spamweir_worker.follow.loop import Snapshot
+from spamweir_worker.formats.dead_letters import OWN_HEADERS, DeadLetters
+from spamweir_worker.formats.decoding import Messages
+from spamweir_worker.formats.reasons import Refusals
+from spamweir_worker.formats.schemas import Verdict
+from spamweir_worker.kafka.admin import Topic
+from spamweir_worker.kafka.codec.headers import Headers
+from spamweir_worker.kafka.codec.records import Records, now_ms
+from spamweir_worker.kafka.codec.spans import Ints, Mask, Spans
+from spamweir_worker.kafka.topic_limits import adapted, younger_than
+from spamweir_worker.kafka.writer import fitting
+
+SCORE_DIGITS = 4
+HAM, UNSURE = VERDICTS.index("ham"), VERDICTS.index("unsure")
+VERDICT_NAMES = np.array(VERDICTS, dtype=object)
+
+_ENCODER = msgspec.json.Encoder()
+_VERDICT_HEADERS = Headers.column("spamweir-verdict", VERDICTS)
+_SCORE_HEADERS = Headers.column(
+    "spamweir-score", [step / 10**SCORE_DIGITS for step in range(10**SCORE_DIGITS + 1)]
+)
+
+Write = tuple[Topic, Records]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The records to write, and what to count once they are committed."""
+
+    writes: list[Write]
+    verdicts: NDArray[np.uint8]
+    scores: Floats
+    timestamps: Ints
+    refusals: Refusals
+
+
+@dataclass(frozen=True)
+class OutputBuilder:
+    verdict_topic: Topic
+    forward_topics: Sequence[Topic | None]
+    """One for each of `VERDICTS`."""
+    dead_letters: DeadLetters
+    thresholds: Thresholds
+    explain: bool
+
+    @property
+    def topics(self) -> list[Topic]:
+        return [self.verdict_topic, self.dead_letters.topic, *filter(None, self.forward_topics)]
+
+    def answer(
+        self, records: Records, messages: Messages, model: Snapshot, exact_scores: Floats
+    ) -> Answer:
+        """There is a score for each readable record, in order."""
+        records = replace(records, headers=records.headers.without(OWN_HEADERS))
+        refusals = dict(messages.refusals)
+        readable = np.ones(len(records), np.bool_)
+        readable[list(refusals)] = False
+        scored = records[readable] if refusals else records
+
+        verdicts = self.thresholds.verdicts(exact_scores)
+        scores = exact_scores.round(SCORE_DIGITS)
+        published = self._verdict_records(scored, messages, model, verdicts, scores)
+        fits = fitting(self.verdict_topic, published)  # For each scored record, like the scores.
+
+        writes: list[Write] = []
+        if any(self.forward_topics) and not records.withheld:
+            routes = np.full(len(records), UNSURE, np.uint8)
+            routes[readable] = verdicts
+            forwarded = _with_verdict_headers(records, routes, readable, scores)
+            writes, passed = self._forward(forwarded, routes)
+            fits &= passed[readable]
+        if not fits.all():
+            refusals |= dict.fromkeys(np.flatnonzero(readable)[~fits].tolist(), "too_large")
+            published, scored = published[fits], scored[fits]
+            verdicts, scores = verdicts[fits], scores[fits]
+        writes.append((self.verdict_topic, published))
+        if refusals:
+            writes.append((self.dead_letters.topic, self.dead_letters.make(records, refusals)))
+        return Answer(writes, verdicts, scores, scored.timestamps, refusals)
+
+    def _verdict_records(
+        self,
+        scored: Records,
+        messages: Messages,
+        model: Snapshot,
+        verdicts: NDArray[np.uint8],
+        scores: Floats,
+    ) -> Records:
+        values = list(
+            map(
+                Verdict,
+                messages.ids,
+                VERDICT_NAMES[verdicts].tolist(),
+                scores.tolist(),
+                repeat(model.position),
+                scored.partitions.tolist(),
+                scored.offsets.tolist(),
+            )
+        )
+        if self.explain:
+            rows = np.flatnonzero(verdicts != HAM).tolist()
+            suspects = [messages.texts[row] for row in rows]
+            for row, reasons in zip(rows, top_reasons(model.scorer, suspects), strict=True):
+                values[row].reasons = reasons
+        encoded = Spans.of_lines(_ENCODER.encode_lines(values))
+        stamped = replace(scored, values=encoded, timestamps=np.full(len(scored), now_ms()))
+        return adapted(self.verdict_topic, stamped)
+
+    def _forward(self, records: Records, routes: NDArray[np.uint8]) -> tuple[list[Write], Mask]:
+        """The writes, and which records were not too large for them."""
+        writes, passed = [], np.ones(len(records), np.bool_)
+        # Verdicts that share a topic go in one write, which keeps their order.
+        for topic in {topic.name: topic for topic in self.forward_topics if topic}.values():
+            rows = np.flatnonzero(np.array([each is topic for each in self.forward_topics])[routes])
+            # One already past the topic's retention would be deleted before anyone read it.
+            copies = adapted(topic, younger_than(topic, records[rows], "retention.ms"))
+            passed[rows] = fits = fitting(topic, copies)
+            writes.append((topic, copies[fits]))
+        return writes, passed
+
+
+def _with_verdict_headers(
+    records: Records, routes: NDArray[np.uint8], readable: Mask, scores: Floats
+) -> Records:
+    """An unscorable record is marked unsure, and has no score."""
+    steps = np.zeros(len(records), np.int64)
+    steps[readable] = (scores * 10**SCORE_DIGITS).round()
+    own = _VERDICT_HEADERS[routes.astype(np.int64)] + _SCORE_HEADERS[steps].only(readable)
+    return replace(records, headers=records.headers + own)

@@ -1,0 +1,103 @@
+"""Scoring slices on a second thread, and gathering their answers into commits."""
+
+import time
+from collections import deque
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+from spamweir.features.batches import featurise
+from spamweir.model.scoring import Floats, score_rows
+from spamweir_worker.follow.loop import Snapshot
+from spamweir_worker.formats.decoding import Messages
+from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.group import GroupReader
+from spamweir_worker.kafka.writer import Writer
+from spamweir_worker.runtime.metrics import Metrics
+from spamweir_worker.score.outputs import Answer, OutputBuilder
+
+SLICES_AHEAD = 2
+"""The kernel releases the GIL. With this many waiting for it, it never waits for Python."""
+GATHER_SECONDS = 0.5
+MOST_SLICES = 32
+QUICK_COMMIT_SECONDS = 1
+FETCH_BYTES_A_SLICE = 64 << 10
+MOST_FETCH_BYTES = MOST_SLICES * FETCH_BYTES_A_SLICE
+
+
+class _Scoring(NamedTuple):
+    records: Records
+    messages: Messages
+    model: Snapshot
+    scores: Future[Floats]
+
+
+class Publisher:
+    """The producer has no back-pressure, so this bounds what waits in it.
+
+    It starts with one slice to a commit, and takes more only while commits are quick. However slow
+    the work or the broker, a replica that has timed out gets further the next time.
+    """
+
+    def __init__(
+        self, answerer: OutputBuilder, reader: GroupReader, writer: Writer, metrics: Metrics
+    ) -> None:
+        self._answerer = answerer
+        self._reader = reader
+        self._writer = writer
+        self._metrics = metrics
+        self._kernel_thread = ThreadPoolExecutor(1, "kernel")
+        self._scoring: deque[_Scoring] = deque()
+        self._written: list[Answer] = []
+        self._slices_a_commit = 1
+        self._due_at = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._kernel_thread.shutdown(cancel_futures=True)
+
+    @property
+    def fetch_bytes(self) -> int:
+        return self._slices_a_commit * FETCH_BYTES_A_SLICE
+
+    @property
+    def is_due(self) -> bool:
+        waiting = len(self._scoring) + len(self._written)
+        return waiting >= self._slices_a_commit or (waiting > 0 and time.monotonic() > self._due_at)
+
+    def add(self, slices: Iterable[tuple[Records, Messages]], model: Snapshot) -> None:
+        for records, messages in slices:
+            if not self._scoring and not self._written:
+                self._due_at = time.monotonic() + GATHER_SECONDS
+            rows = featurise(messages.texts)
+            scores = self._kernel_thread.submit(score_rows, model.scorer.evidence, rows)
+            self._scoring.append(_Scoring(records, messages, model, scores))
+            self._write(leaving=SLICES_AHEAD)
+
+    def commit(self) -> None:
+        """Commit the answers with the offsets of all that was read, and only then count them."""
+        self._write(leaving=0)
+        began = time.monotonic()
+        self._writer.commit(self._reader)
+        answers, self._written = self._written, []
+        if not answers:
+            return
+        is_quick = time.monotonic() - began < QUICK_COMMIT_SECONDS
+        slices = self._slices_a_commit * 2 if is_quick else self._slices_a_commit // 2
+        self._slices_a_commit = min(max(slices, 1), MOST_SLICES)
+        self._metrics.commits.labels("score").inc()
+        for answer in answers:
+            self._metrics.count_verdicts(answer.verdicts, answer.scores, answer.timestamps)
+            self._metrics.count_dead_letters(answer.refusals.values())
+
+    def _write(self, leaving: int) -> None:
+        """Answer the oldest slices, as their scores come."""
+        while len(self._scoring) > leaving:
+            records, messages, model, scores = self._scoring.popleft()
+            answer = self._answerer.answer(records, messages, model, scores.result())
+            for topic, written in answer.writes:
+                self._writer.write(topic, written)
+            self._written.append(replace(answer, writes=[]))  # They would keep all their input.
