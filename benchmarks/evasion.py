@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.disguises import Disguise
 from spamweir.datasets import Corpus
 from spamweir.model.scoring import Scorer
-from spamweir.store.lesson_store import Ledger
+from spamweir.store.lesson_store import LessonStore
 from spamweir.training import train
 
 
@@ -25,9 +25,9 @@ class Siege:
     def of(corpus: Corpus) -> "Siege":
         order = np.random.RandomState(0).permutation(len(corpus))
         learned, held_out = map(corpus.take, np.array_split(order, 2))
-        entries = train(learned.texts, learned.is_spam).entries
+        entries = train(learned.texts, learned.is_spam).store.entries
         return Siege(
-            Ledger(entries.items()).model.scorer(),
+            LessonStore(entries.items()).model.scorer(),
             list(compress(held_out.texts, held_out.is_spam)),
             list(compress(held_out.texts, ~held_out.is_spam)),
         )

@@ -16,9 +16,10 @@ from benchmarks.rig import report
 from benchmarks.rig.inputs import Row, read_rows, spliced
 from spamweir.evaluation.simulation import Reporting, simulate
 from spamweir.feedback import Policy
+from spamweir.messages import Message, Messages
 from spamweir.model.verdicts import NO_OPINION, Thresholds
 from spamweir.reports import Label, Report
-from spamweir.store.lesson_store import Ledger
+from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import decode_entry, encode_entry
 
 CORPORA = ("chat_zh", "comments_en", "email_en", "sms_en", "sms_zh")
@@ -42,7 +43,7 @@ def shuffled(corpus: Path, seed: int) -> list[Row]:
 def blocked_and_caught(corpus: Path, reporting: Reporting) -> list[float]:
     rows = shuffled(corpus, reporting.seed)
     texts, is_spam = [row.text for row in rows], [row.label == "spam" for row in rows]
-    return shares(rows, np.fromiter(simulate(texts, is_spam, reporting), float))
+    return shares(rows, np.fromiter(simulate(Messages(texts), is_spam, reporting), float))
 
 
 def shares(rows: list[Row], scores: NDArray[np.float64]) -> list[float]:
@@ -77,7 +78,7 @@ def batches(corpus: Path) -> Iterator[tuple[list[Report], list[str]]]:
     for number, (text, label) in enumerate(spliced(corpus)):
         if label == "spam" or number % 10 == 0:
             word: Label = "spam" if label == "spam" else "ham"
-            reports.append(Report(f"{text} {number}", word, f"user {number}", number))
+            reports.append(Report(Message(f"{text} {number}"), word, f"user {number}", number))
         elif len(traffic) < BATCH // 20:
             traffic.append(text)
         if len(reports) == BATCH:
@@ -87,7 +88,7 @@ def batches(corpus: Path) -> Iterator[tuple[list[Report], list[str]]]:
 
 def flood(corpus: Path, size: int) -> None:
     """Run a learner and its own replica, with every change encoded and decoded on the way."""
-    policy, ledger = Policy({}), Ledger()
+    policy, store = Policy({}), LessonStore()
     columns = "Learner, reports a CPU second", "Replica, the same", "Lessons", "Peak MB"
     report.heading(f"Reports of {corpus.stem}", *columns)
     learning = following = 0.0
@@ -99,7 +100,7 @@ def flood(corpus: Path, size: int) -> None:
         policy.settle(reports[-1].time)
         written = [(key, entry and encode_entry(entry)) for key, entry in policy.drain()]
         middle = time.process_time()
-        ledger.apply((key, decode_entry(value) if value else None) for key, value in written)
+        store.apply((key, decode_entry(value) if value else None) for key, value in written)
         learning += middle - start
         following += time.process_time() - middle
         if step % (steps // 4) == 0:
@@ -109,7 +110,7 @@ def flood(corpus: Path, size: int) -> None:
                 done,
                 round(done / learning, -2),
                 round(done / following, -2),
-                sum(ledger.lessons.values()),
+                sum(store.lessons.values()),
                 peak / (1e6 if sys.platform == "darwin" else 1e3),
             )
             report.row(*(f"{figure:,.0f}" for figure in figures))

@@ -12,7 +12,6 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.rig.report import heading, rounded, row
 from spamweir.datasets import read_corpus
-from spamweir.store.lesson_store import Ledger
 from spamweir.training import train
 
 WORK = {"SMS": "sms_en", "Chinese SMS": "sms_zh", "Mail": "email_en"}
@@ -31,7 +30,7 @@ def compare(name: str, path: Path, repeats: int) -> None:
     """Both learn every other row and score the rest, taking turns."""
     corpus = read_corpus([path])
     texts, is_spam, unseen = corpus.texts[::2], corpus.is_spam[::2], corpus.texts[1::2]
-    ours = Ledger(train(texts, is_spam).entries.items()).model.scorer().score
+    ours = train(texts, is_spam).store.model.scorer().score
     stock = make_pipeline(HashingVectorizer(alternate_sign=False), MultinomialNB())
     scorers = ours, stock.fit(texts, is_spam).predict_proba
     ours(unseen)

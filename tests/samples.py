@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
-from spamweir.features.batches import featurise
-from spamweir.model.naive_bayes import Model
-from spamweir.model.weighting import Weigher
+from spamweir.features.batches import TextBatch
+from spamweir.features.vectorizer import VECTORIZER
+from spamweir.model.naive_bayes import SparseMultinomialNB
+from spamweir.model.weighting import error_weights
 
 # Written by released versions, from model-written messages. Never write them again.
 STORED = Path(__file__).with_name("stored")
@@ -37,9 +38,17 @@ ANY_TEXT = st.text(st.characters(exclude_categories=())) | st.lists(
 ).map("".join)
 
 
+def teach(model, texts, is_spam, weights=None):
+    """By default at their error weights, which are returned."""
+    rows = VECTORIZER.transform(texts)
+    if weights is None:
+        weights = error_weights(model, TextBatch.of(texts), rows, is_spam)
+    model.partial_fit(rows, is_spam, sample_weight=weights)
+    return weights
+
+
 def trained_model():
     texts = [text for pair in zip(SPAM, HAM, strict=True) for text in pair]
-    is_spam = np.arange(len(texts)) % 2 == 0
-    model = Model()
-    model.learn(texts, is_spam, Weigher().learn(featurise(texts), is_spam)[0])
+    model = SparseMultinomialNB.empty()
+    teach(model, texts, np.arange(len(texts)) % 2 == 0)
     return model

@@ -8,14 +8,18 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Hot loops index through this: for an unsigned index, Numba adds no test for a negative one.
+at = np.uint64
+
 
 def kernel(function: Function) -> Function:
-    return _compiled(function, _nrt=True)  # Or it would inherit the choice of a borrowing caller.
+    return _compiled(function, _nrt=True)  # Explicit, or a borrowing caller would decide.
 
 
 def borrowing(function: Function) -> Function:

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
+from spamweir.messages import Message
+
 Label = Literal["spam", "ham"]
 ReportLabel = Literal[Label, "retract"]
 Outcome = Literal["learned", "duplicate", "limited", "retracted", "invalid"]
@@ -20,7 +22,7 @@ class Report(msgspec.Struct, frozen=True, gc=False):
     among many, while the operator's other reports are corrections, which the model must obey.
     """
 
-    text: str
+    message: Message
     label: ReportLabel
     reporter: str | None = None
     time: int = 0

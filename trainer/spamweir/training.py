@@ -1,19 +1,21 @@
 """A model from labelled rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from spamweir.features.batches import featurise
-from spamweir.feedback.eviction import MAX_LESSON_BYTES, SHED_TO
+from spamweir.features.batches import TextBatch
+from spamweir.features.vectorizer import VECTORIZER
+from spamweir.feedback.eviction import EVICT_TO, MAX_LESSON_BYTES
+from spamweir.messages import Message, Messages, MessagesLike
 from spamweir.model.scoring import Floats, Scorer
-from spamweir.model.table import ENOUGH_WEIGHT
-from spamweir.model.weighting import WEIGHT_STEP, Weigher
+from spamweir.model.weighting import WEIGHT_STEP, error_weights
 from spamweir.reports import MAX_LESSONS, Label
-from spamweir.store.lessons import Lesson, Vote, lesson_footprint, lesson_key, storable_text
+from spamweir.store.lesson_store import LessonStore, learn_replacements
+from spamweir.store.lessons import Lesson, Vote, lesson_footprint, lesson_key, storable
 
 CHUNK = 2000
 THREADS = 2
@@ -26,24 +28,16 @@ RowNumbers = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Training:
-    """Every row is an entry, or is counted in `skipped` or `dropped`."""
+    """Every row is a lesson in `store`, or is counted in `skipped` or `dropped`."""
 
-    entries: dict[bytes, Lesson]
+    store: LessonStore
     skipped: int  # blank texts, and texts that a later row repeats
     dropped: int  # over the model's cap; mostly rows that taught little
 
-    @property
-    def has_opinion(self) -> bool:
-        """Whether the rows teach enough of both labels for any verdict but `unsure`."""
-        weights: dict[Label, float] = {"spam": 0.0, "ham": 0.0}
-        for lesson in self.entries.values():
-            weights[lesson.label] += lesson.weight
-        return min(weights.values()) >= ENOUGH_WEIGHT
 
-
-def training_order(texts: Sequence[str]) -> list[int]:
+def training_order(messages: Messages) -> list[int]:
     """The rows to learn: the last of each text that is not blank, in a fixed shuffle."""
-    last = dict(zip(texts, range(len(texts)), strict=True))
+    last = dict(zip(messages.texts, range(len(messages)), strict=True))
     for blank in ["", *filter(str.isspace, last)]:
         last.pop(blank, None)
     # NumPy keeps the legacy generator's stream the same in every release.
@@ -53,7 +47,7 @@ def training_order(texts: Sequence[str]) -> list[int]:
 
 
 def train(
-    texts: Sequence[str],
+    texts: MessagesLike,
     is_spam: ArrayLike,
     progress: Progress = lambda rows: None,
     max_lessons: int = MAX_LESSONS,
@@ -62,26 +56,24 @@ def train(
 
     The model is left with room for reports. If not every row fits, a pilot model chooses some.
     """
-    labels = np.asarray(is_spam, bool)
-    order = np.array(training_order(texts), np.int64)
-    most = int(SHED_TO * max_lessons)
-    chosen = _fitting(texts, order, most)
+    messages, labels = Messages.of(texts), np.asarray(is_spam, bool)
+    order = np.array(training_order(messages), np.int64)
+    most = int(EVICT_TO * max_lessons)
+    chosen = _fitting(messages, order, most)
     if len(chosen) == len(order):
-        progress(len(texts) - len(chosen))
-        lessons = _lessons(Weigher(), texts, labels, chosen, progress)
+        progress(len(messages) - len(chosen))
+        store = _learn(messages, labels, chosen, progress)
     else:
-        pilot = Weigher()
-        _lessons(pilot, texts, labels, chosen)
-        chosen = _sample(pilot.scorer(), texts, labels, order, most, progress)
-        lessons = _lessons(Weigher(), texts, labels, chosen)
-    entries = {lesson_key(lesson.text): lesson for lesson in lessons}
+        pilot = _learn(messages, labels, chosen).model.scorer()
+        chosen = _sample(pilot, messages, labels, order, most, progress)
+        store = _learn(messages, labels, chosen)
     dropped = len(order) - len(chosen)
-    return Training(entries, skipped=len(texts) - dropped - len(entries), dropped=dropped)
+    return Training(store, skipped=len(messages) - dropped - len(store.entries), dropped=dropped)
 
 
 def _sample(
     pilot: Scorer,
-    texts: Sequence[str],
+    messages: Messages,
     is_spam: NDArray[np.bool_],
     rows: RowNumbers,
     most: int,
@@ -93,46 +85,51 @@ def _sample(
     """
     by_label = [rows[is_spam[rows] == label][: POOL * most] for label in (False, True)]
     pool = np.sort(np.concatenate(by_label))
-    progress(len(texts) - len(pool))
-    scores = _scores(pilot, [texts[row] for row in pool.tolist()], progress)
-    appeal = np.sqrt(np.abs(is_spam[pool] - scores) + WEIGHT_STEP)
+    progress(len(messages) - len(pool))
+    scores = _scores(pilot, messages.take(pool.tolist()), progress)
+    priority = np.sqrt(np.abs(is_spam[pool] - scores) + WEIGHT_STEP)
     # Sorting by exponential waiting times is a weighted draw without replacement.
     chance = np.random.RandomState(0)
-    drawn = pool[np.argsort(chance.exponential(size=len(pool)) / appeal)]
-    return chance.permutation(_fitting(texts, drawn, most))
+    drawn = pool[np.argsort(chance.exponential(size=len(pool)) / priority)]
+    return chance.permutation(_fitting(messages, drawn, most))
 
 
-def _fitting(texts: Sequence[str], rows: RowNumbers, most: int) -> RowNumbers:
+def _fitting(messages: Messages, rows: RowNumbers, most: int) -> RowNumbers:
     """The first of the rows, as far as their lessons stay within both caps."""
-    sizes = [lesson_footprint(texts[row], votes=1) for row in rows[:most].tolist()]
-    return rows[: np.searchsorted(np.cumsum(sizes), SHED_TO * MAX_LESSON_BYTES)]
+    sizes = [lesson_footprint(messages.texts[row], votes=1) for row in rows[:most].tolist()]
+    return rows[: np.searchsorted(np.cumsum(sizes), EVICT_TO * MAX_LESSON_BYTES)]
 
 
-def _lessons(
-    weigher: Weigher,
-    texts: Sequence[str],
+def _learn(
+    messages: Messages,
     is_spam: NDArray[np.bool_],
     rows: RowNumbers,
     progress: Progress = lambda rows: None,
-) -> list[Lesson]:
-    """Teach the weigher these rows in turn, and return the lessons that they make."""
-    lessons = []
+) -> LessonStore:
+    """Learn these rows in turn, each at its error weight."""
+    store = LessonStore()
     for start in range(0, len(rows), CHUNK):
         chunk = rows[start : start + CHUNK]
-        kept = [storable_text(texts[row]) for row in chunk.tolist()]
-        weights, _ = weigher.learn(featurise(kept), is_spam[chunk])
-        lessons += list(map(_seed, kept, is_spam[chunk].tolist(), weights.tolist()))
+        kept = list(map(storable, messages.take(chunk.tolist())))
+        columns, labels = Messages.of(kept), is_spam[chunk]
+        features = VECTORIZER.transform(columns)
+        weights = error_weights(store.model, TextBatch.of(columns), features, labels)
+        store.model.partial_fit(features, labels, sample_weight=weights)
+        seeds = map(_seed, kept, labels.tolist(), weights.tolist())
+        # Long texts that are cut alike share a key, and only the last of them may count.
+        repeated = filter(None, map(store.put, map(lesson_key, kept), seeds))
+        learn_replacements(store.model, [(old, None) for old in repeated])
         progress(len(chunk))
-    return lessons
+    return store
 
 
-def _seed(text: str, is_spam: bool, weight: float) -> Lesson:
+def _seed(message: Message, is_spam: bool, weight: float) -> Lesson:
     label: Label = "spam" if is_spam else "ham"
-    return Lesson(text, label, weight, (Vote(None, label, 0, "seed", weight),))
+    return Lesson.of(message, label, weight, (Vote(None, label, 0, "seed", weight),))
 
 
-def _scores(scorer: Scorer, texts: Sequence[str], progress: Progress) -> Floats:
-    chunks = (texts[start : start + CHUNK] for start in range(0, len(texts), CHUNK))
+def _scores(scorer: Scorer, messages: Messages, progress: Progress) -> Floats:
+    chunks = (messages[start : start + CHUNK] for start in range(0, len(messages), CHUNK))
     scores = []
     with ThreadPoolExecutor(THREADS) as threads:
         for part in threads.map(scorer.score, chunks):

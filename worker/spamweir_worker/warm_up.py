@@ -5,13 +5,12 @@ Compiling inside a transaction would outlast its timeout. The image runs this as
 
 from dataclasses import replace
 
-from spamweir.features.batches import featurise
 from spamweir.feedback import Policy
 from spamweir.mail import mail_text
+from spamweir.messages import Message, Messages
 from spamweir.model.explaining import explain, top_reasons
-from spamweir.model.weighting import Weigher
 from spamweir.reports import Report
-from spamweir.store.lesson_store import Ledger
+from spamweir.store.lesson_store import LessonStore
 from spamweir.training import train
 from spamweir_worker.formats.decoding import decode_reports
 from spamweir_worker.kafka.codec.batches import NO_CODEC, Batch
@@ -19,7 +18,7 @@ from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.unpacking import SLICE_BYTES, unpack
 
-TEXTS = [f"warm up {number}" for number in range(50)]
+MESSAGES = Messages([f"warm up {number}" for number in range(50)])
 
 
 def warm_up() -> None:
@@ -37,17 +36,21 @@ def _warm_records() -> None:
 
 
 def _warm_model() -> None:
-    entries = train(TEXTS, [True, False] * (len(TEXTS) // 2)).entries
+    entries = train(MESSAGES, [True, False] * (len(MESSAGES) // 2)).store.entries
     policy = Policy(entries)
-    policy.take([Report("spam", "spam", operator=True), Report("ham", "ham", operator=True)])
-    policy.take([Report("more ham", "spam", "user")])
-    policy.offer(TEXTS)
+    policy.take(
+        [
+            Report(Message("spam"), "spam", operator=True),
+            Report(Message("ham"), "ham", operator=True),
+        ]
+    )
+    policy.take([Report(Message("more ham"), "spam", "user")])
+    policy.offer(MESSAGES)
     policy.settle(0)
-    Weigher().add_counts(featurise(TEXTS).summed([1] * len(TEXTS)))
-    scorer = Ledger(entries.items()).model.scorer()
+    scorer = LessonStore(entries.items()).model.scorer()
     assert scorer.trained, "an untrained model skips the kernels that explain"
-    top_reasons(scorer, TEXTS)
-    explain(scorer, TEXTS[0])
+    top_reasons(scorer, MESSAGES)
+    explain(scorer, MESSAGES[0])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 import pytest
 
-from spamweir.datasets import Reading, read_corpus, read_messages
+from spamweir.datasets import ReadOptions, read_corpus, read_messages
 
 
 @pytest.fixture(scope="session")
@@ -17,8 +17,8 @@ def save(tmp_path_factory):
 def rows(save):
     """The (text, is spam) pairs in a file with this content."""
 
-    def rows(content, name="rows.csv", **reading):
-        corpus = read_corpus([save(content, name)], Reading(**reading))
+    def rows(content, name="rows.csv", **options):
+        corpus = read_corpus([save(content, name)], ReadOptions(**options))
         return list(zip(corpus.texts, corpus.is_spam.tolist(), strict=True))
 
     return rows
@@ -28,7 +28,8 @@ def rows(save):
 def messages(save):
     """The (text, id) pairs in a file with this content."""
 
-    def messages(content, name="rows.csv", **reading):
-        return list(zip(*read_messages(save(content, name), Reading(**reading)), strict=True))
+    def messages(content, name="rows.csv", **options):
+        messages, ids = read_messages(save(content, name), ReadOptions(**options))
+        return list(zip(messages.texts, ids, strict=True))
 
     return messages

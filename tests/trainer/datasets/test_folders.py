@@ -2,8 +2,9 @@ import mailbox
 
 import pytest
 
-from spamweir.datasets import Reading, read_corpus, read_messages
+from spamweir.datasets import ReadOptions, read_corpus, read_messages
 from spamweir.errors import UserError
+from spamweir.messages import Messages
 
 MAIL = "From: a@example.org\nMessage-ID: <{0}>\nSubject: {0}\n\nHello\n\nFrom here on\n"
 
@@ -14,8 +15,8 @@ def fill(folder, files):
         (folder / name).write_text(content, "utf-8")
 
 
-def pairs(*paths, **reading):
-    corpus = read_corpus(paths, Reading(**reading))
+def pairs(*paths, **options):
+    corpus = read_corpus(paths, ReadOptions(**options))
     return dict(zip(corpus.texts, corpus.is_spam.tolist(), strict=True))
 
 
@@ -47,7 +48,7 @@ def test_a_mailbox(tmp_path):
         box.add(MAIL.format(name))
     box.close()
     texts = [f"{name}\nHello\n\nFrom here on" for name in "ab"]
-    assert read_messages(tmp_path / "Junk") == (texts, ["<a>", "<b>"])
+    assert read_messages(tmp_path / "Junk") == (Messages(texts), ["<a>", "<b>"])
     assert pairs(tmp_path / "Junk") == pairs(tmp_path) == dict.fromkeys(texts, True)
     with pytest.raises(UserError, match="has no labels"):
         pairs((tmp_path / "Junk").rename(tmp_path / "all.mbox"))

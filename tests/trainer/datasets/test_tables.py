@@ -117,7 +117,7 @@ def test_what_was_chosen_and_skipped_is_told(rows):
 
 
 @pytest.mark.parametrize(
-    ("content", "reading"),
+    ("content", "options"),
     [
         (labelled("text,label", "bad", "good"), {"spam_labels": ("BAD",)}),
         (labelled("text,is_ham", 0, 1), {"spam_labels": ("0",)}),
@@ -126,8 +126,8 @@ def test_what_was_chosen_and_skipped_is_told(rows):
         (labelled("Words,text,label", "x,1", "y,0"), {"text_column": "words"}),
     ],
 )
-def test_flags_settle_doubt(rows, content, reading):
-    assert rows(content, **reading) == EXPECTED
+def test_flags_settle_doubt(rows, content, options):
+    assert rows(content, **options) == EXPECTED
 
 
 @pytest.mark.parametrize("header", ["", "a,b\n"])

@@ -12,9 +12,10 @@ from spamweir.evaluation import protocols
 from spamweir.evaluation.filters import textbook_recipes
 from spamweir.evaluation.metrics import EVEN_ODDS, Choice, figures
 from spamweir.evaluation.results import summarise
+from spamweir.messages import Messages
 from spamweir.model.verdicts import Thresholds
 
-NUMBERED = Corpus([str(row) for row in range(40)], np.arange(40) % 3 == 0)
+NUMBERED = Corpus(Messages([str(row) for row in range(40)]), np.arange(40) % 3 == 0)
 
 
 class Spy:
@@ -39,7 +40,7 @@ def test_figures_equal_scikit_learns(rows):
 
 
 def test_a_worked_example():
-    corpus = Corpus(list("xabcde"), np.array([0, 1, 1, 1, 0, 0], bool))
+    corpus = Corpus(Messages(list("xabcde")), np.array([0, 1, 1, 1, 0, 0], bool))
     scores = np.array([1.0, 0.95, 0.6, 0.1, 0.85, 0.05])
     results = summarise(corpus, protocols.online(corpus, skip=1), scores, Thresholds(0.4, 0.8), {})
     at = results.at_thresholds
@@ -70,14 +71,14 @@ def test_scores_come_back_in_row_order_and_never_from_learned_rows(protocol, cou
 
 
 def test_what_would_mislead_is_pointed_out():
-    corpus = Corpus(list("abab"), np.array([0, 0, 1, 1], bool))
+    corpus = Corpus(Messages(list("abab")), np.array([0, 0, 1, 1], bool))
     assert "sorted by label" in protocols.online(corpus).caveat(corpus)
     assert "2 of the counted rows repeat" in protocols.train_first(corpus, 2).caveat(corpus)
     assert protocols.online(NUMBERED).caveat(NUMBERED) is None
 
 
 TEXTS = ["win cash", "see you", "win win now", "you win", "cash for you now", "new words"]
-WORDY = Corpus(TEXTS, np.array([1, 0, 1, 0, 1, 0], bool))
+WORDY = Corpus(Messages(TEXTS), np.array([1, 0, 1, 0, 1, 0], bool))
 NEXT_ROWS = [(np.arange(row), np.array([row])) for row in range(2, len(TEXTS))]
 
 

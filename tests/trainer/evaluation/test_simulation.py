@@ -5,8 +5,10 @@ import pytest
 
 from spamweir.errors import UserError
 from spamweir.evaluation.simulation import Reporting, simulate
-from spamweir.features.batches import featurise
-from spamweir.model.weighting import Weigher
+from spamweir.messages import Messages
+from spamweir.model.naive_bayes import SparseMultinomialNB
+from spamweir.model.scoring import Scorer
+from tests.samples import teach
 from tests.trainer.feedback.harness import HAM_PARTS, SPAM, written
 
 
@@ -18,13 +20,15 @@ def rows(corpora):
 
 
 def scores(rows, reporting=None):
-    return np.fromiter(simulate(*rows, reporting), float)
+    return np.fromiter(simulate(Messages(rows[0]), rows[1], reporting), float)
 
 
 def test_with_every_row_labelled_it_is_plain_online_learning(rows):
-    texts, is_spam = rows
-    _, expected = Weigher().learn(featurise(texts), is_spam)
-    assert scores(rows).tolist() == expected.tolist()
+    model, expected = SparseMultinomialNB.empty(), []
+    for text, is_spam in zip(*rows, strict=True):
+        expected += Scorer(model.table).score([text]).tolist()
+        teach(model, [text], is_spam)
+    assert scores(rows).tolist() == expected
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from tests.trainer.feedback.harness import HAM_PARTS, SPAM_PARTS, Cluster, code,
 def seeds():
     ham = written(HAM_PARTS, 300) + [code(number) for number in range(30)]
     spam = written(SPAM_PARTS, 150)
-    return train(ham + spam, [False] * len(ham) + [True] * len(spam)).entries
+    return train(ham + spam, [False] * len(ham) + [True] * len(spam)).store.entries
 
 
 @pytest.fixture

@@ -4,9 +4,10 @@ import random
 from itertools import count
 
 from spamweir.feedback import Policy
+from spamweir.messages import Message
 from spamweir.model.verdicts import Thresholds
 from spamweir.reports import Report
-from spamweir.store.lesson_store import Ledger
+from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Lesson, decode_entry, encode_entry, lesson_key
 
 SPAM, HAM = Thresholds().spam, Thresholds().ham
@@ -46,19 +47,21 @@ class Cluster:
     """A learner, and a replica that sees only what the learner writes."""
 
     def __init__(self, entries=None, **options):
-        self.ledger = Ledger((entries or {}).items())
-        self.policy = Policy(self.ledger.entries, **options)
+        self.store = LessonStore((entries or {}).items())
+        self.policy = Policy(self.store.entries, **options)
         self._clock = count(START)
 
     @property
     def entries(self):
-        return dict(self.ledger.entries)
+        return dict(self.store.entries)
 
     def now(self):
         return next(self._clock)
 
     def report(self, text, label, reporter=None, *, operator=False, time=None):
-        [receipt] = self.take([Report(text, label, reporter, time or self.now(), operator)])
+        [receipt] = self.take(
+            [Report(Message(text), label, reporter, time or self.now(), operator)]
+        )
         return receipt.outcome
 
     def crowd(self, texts, label, prefix="user"):
@@ -81,19 +84,19 @@ class Cluster:
 
     def settle(self, now=None):
         shed = self.policy.settle(now or self.now())
-        self.ledger.apply(
+        self.store.apply(
             (key, entry and decode_entry(encode_entry(entry))) for key, entry in self.policy.drain()
         )
         return shed
 
     def scores(self, texts):
-        return self.ledger.model.scorer().score(texts)
+        return self.store.model.scorer().score(texts)
 
     def score(self, text):
         return self.scores([text])[0]
 
     def lesson(self, text):
-        return self.ledger.entries.get(lesson_key(text))
+        return self.store.entries.get(lesson_key(Message(text)))
 
     def lessons(self):
         return {key: entry for key, entry in self.entries.items() if isinstance(entry, Lesson)}

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from spamweir.feedback.allowance import WEEK
+from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.training import train
 from tests.trainer.feedback.harness import HAM_PARTS, START, Cluster, written
@@ -10,7 +11,7 @@ LIES = [f"{text} {number}" for number, text in enumerate(written(HAM_PARTS, 300,
 
 
 def flood(cluster, reporter, texts=LIES, label="spam"):
-    receipts = cluster.take([Report(text, label, reporter, START) for text in texts])
+    receipts = cluster.take([Report(Message(text), label, reporter, START) for text in texts])
     return [receipt.outcome for receipt in receipts]
 
 
@@ -19,7 +20,7 @@ def flood(cluster, reporter, texts=LIES, label="spam"):
 def test_a_thousand_wrong_labels_from_one_reporter_add_few_errors(shuffled, corpus, lie):
     texts, is_spam = shuffled(corpus)
     half, rest = len(texts) // 2, 3 * len(texts) // 4
-    cluster = Cluster(train(texts[:half], is_spam[:half]).entries)
+    cluster = Cluster(train(texts[:half], is_spam[:half]).store.entries)
 
     def errors():
         return np.sum((cluster.scores(texts[rest:]) > 0.5) != is_spam[rest:])
@@ -66,5 +67,7 @@ def test_anonymous_reports_share_one_generous_cap(cluster, monkeypatch):
 
 
 def test_the_operator_has_no_cap(cluster):
-    receipts = cluster.take([Report(text, "ham", None, START, operator=True) for text in LIES])
+    receipts = cluster.take(
+        [Report(Message(text), "ham", None, START, operator=True) for text in LIES]
+    )
     assert {receipt.outcome for receipt in receipts} == {"learned"}

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from spamweir.features.batches import featurise
+from spamweir.features.vectorizer import VECTORIZER
 from spamweir.feedback.counterweight import LIFETIME, SUM_SIZE
+from spamweir.messages import Message
 from spamweir.reports import Report
-from spamweir.store.lessons import MAX_ENTRY_BYTES, Traffic, encode_entry
+from spamweir.store.lessons import MAX_ENTRY_BYTES, TrafficSample, encode_entry
 from spamweir.training import train
 from tests.trainer.feedback.harness import (
     HAM,
@@ -23,14 +24,16 @@ BAD = written(SPAM_PARTS, 60, seed=1)
 
 
 def sums(cluster):
-    return {key: entry for key, entry in cluster.entries.items() if isinstance(entry, Traffic)}
+    return {
+        key: entry for key, entry in cluster.entries.items() if isinstance(entry, TrafficSample)
+    }
 
 
 def started(traffic=GOOD):
     """A cluster that has had nothing but spam reports and unreported traffic."""
     cluster = Cluster()
     cluster.policy.offer(traffic)
-    cluster.take([Report(text, "spam", None, START) for text in BAD])
+    cluster.take([Report(Message(text), "spam", None, START) for text in BAD])
     return cluster
 
 
@@ -42,7 +45,9 @@ def test_spam_reports_alone_start_a_useful_filter():
 
 def test_a_backlog_of_reports_before_any_traffic_blocks_nothing():
     cluster = Cluster()
-    cluster.take([Report(f"{text} {n}", "spam", None, START) for n, text in enumerate(BAD * 50)])
+    cluster.take(
+        [Report(Message(f"{text} {n}"), "spam", None, START) for n, text in enumerate(BAD * 50)]
+    )
     for start in range(0, 300, 10):
         cluster.policy.offer(GOOD[start : start + 10])
         cluster.settle()
@@ -82,8 +87,8 @@ def test_a_flood_of_blocked_spam_is_never_drawn(cluster):
 def test_neither_reported_spam_nor_its_variants_are_drawn():
     cluster = Cluster()
     cluster.policy.offer(GOOD + [campaign(number) for number in range(200)])
-    cluster.take([Report(text, "spam", None, START) for text in [campaign(0), *BAD]])
-    first, second = (featurise([campaign(number)]).buckets(0) for number in (0, 1))
+    cluster.take([Report(Message(text), "spam", None, START) for text in [campaign(0), *BAD]])
+    first, second = (VECTORIZER.transform([campaign(number)]).indices for number in (0, 1))
     drawn = np.concatenate([entry.counts().buckets for entry in sums(cluster).values()])
     assert np.isin(np.intersect1d(first, second), drawn).mean() < 0.5
 
@@ -101,16 +106,16 @@ def test_a_campaign_that_was_drawn_as_ham_is_caught_once_it_is_reported(texts):
 
 def test_sums_go_with_the_reports_that_paid_for_them():
     cluster = started()
-    cluster.take([Report(text, "retract", None, START) for text in BAD])
+    cluster.take([Report(Message(text), "retract", None, START) for text in BAD])
     assert cluster.entries == {}
 
 
 def test_ham_reports_stand_in_for_traffic():
     cluster = Cluster()
     cluster.policy.offer(GOOD)
-    cluster.policy.take([Report(text, "ham", None, START) for text in GOOD[:200]])
-    cluster.take([Report(text, "spam", None, START) for text in BAD])
-    assert cluster.ledger.summary().traffic_weight < started().ledger.summary().traffic_weight / 2
+    cluster.policy.take([Report(Message(text), "ham", None, START) for text in GOOD[:200]])
+    cluster.take([Report(Message(text), "spam", None, START) for text in BAD])
+    assert cluster.store.summary().traffic_weight < started().store.summary().traffic_weight / 2
 
 
 def test_old_sums_are_replaced_but_only_when_there_is_traffic_to_replace_them():
@@ -126,9 +131,11 @@ def test_old_sums_are_replaced_but_only_when_there_is_traffic_to_replace_them():
 
 def test_sums_of_other_features_are_ignored_and_drawn_again():
     entries = started().entries
-    stale = {key: replace(e, features=0) for key, e in entries.items() if isinstance(e, Traffic)}
+    stale = {
+        key: replace(e, features=0) for key, e in entries.items() if isinstance(e, TrafficSample)
+    }
     cluster = Cluster(entries | stale)
-    assert not cluster.ledger.model.scorer().trained
+    assert not cluster.store.model.scorer().trained
     cluster.policy.offer(GOOD)
     cluster.settle()
     assert all(entry.usable for entry in sums(cluster).values())
@@ -147,7 +154,7 @@ def test_sums_of_huge_messages_stay_within_their_caps(monkeypatch):
 def test_seeds_that_are_all_spam_are_counterweighed_too(shuffled):
     texts, is_spam = shuffled("chat_zh")
     spam = [text for text, spam in zip(texts[:2000], is_spam, strict=False) if spam]
-    cluster = Cluster(train(spam, [True] * len(spam)).entries)
+    cluster = Cluster(train(spam, [True] * len(spam)).store.entries)
     cluster.policy.offer(texts[2000:4000])
     cluster.settle()
     scores, is_spam = cluster.scores(texts[4000:]), np.array(is_spam[4000:])

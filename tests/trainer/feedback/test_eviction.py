@@ -1,6 +1,7 @@
 from collections import Counter
 
 from spamweir.feedback.eviction import HALF_LIFE
+from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.store.lessons import Lesson, Vote, footprint, lesson_key
 from tests.trainer.feedback.harness import HAM_PARTS, SPAM_PARTS, START, Cluster, campaign, written
@@ -8,7 +9,10 @@ from tests.trainer.feedback.harness import HAM_PARTS, SPAM_PARTS, START, Cluster
 
 def reports(parts, label, number, **how):
     texts = written(parts, number, seed=5)
-    return [Report(f"{text} {n}", label, f"user {n}", START, **how) for n, text in enumerate(texts)]
+    return [
+        Report(Message(f"{text} {n}"), label, f"user {n}", START, **how)
+        for n, text in enumerate(texts)
+    ]
 
 
 def test_a_flood_of_one_label_pushes_out_neither_the_other_nor_the_seeds(seeds):
@@ -27,7 +31,7 @@ def test_shedding_the_operators_lessons_is_said_and_evens_the_classes():
     cluster.policy.take(reports(HAM_PARTS, "ham", 900, operator=True, seed=True))
     cluster.policy.take(reports(SPAM_PARTS, "spam", 150, operator=True, seed=True))
     assert cluster.settle() == 1050 - len(cluster.entries)
-    assert 0.8 < cluster.ledger.lessons["spam"] / cluster.ledger.lessons["ham"] < 1.25
+    assert 0.8 < cluster.store.lessons["spam"] / cluster.store.lessons["ham"] < 1.25
 
 
 def test_a_model_full_of_seeds_still_learns(seeds):
@@ -46,7 +50,7 @@ def test_long_texts_are_capped_by_their_bytes(monkeypatch):
 def test_light_lessons_hand_on_their_weight_and_ancient_ones_just_go():
     def lesson(text, weight, time):
         vote = Vote(text, "spam", time, "user", weight)
-        return lesson_key(text), Lesson(text, "spam", weight, (vote,))
+        return lesson_key(Message(text)), Lesson(text, "spam", weight, (vote,))
 
     entries = [
         lesson("heavy", 1, START),

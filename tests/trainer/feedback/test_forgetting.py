@@ -1,6 +1,7 @@
 import pytest
 
 from spamweir.errors import UserError
+from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.store.lessons import encode_entry
 from tests.trainer.feedback.harness import HAM_PARTS, START, Cluster, campaign, code, written
@@ -36,7 +37,7 @@ def test_forgetting_a_period_rolls_back_its_reports_and_their_counterweight(clus
     before, since = cluster.scores(PROBES).tolist(), cluster.now()
     cluster.crowd(written(HAM_PARTS, 20, seed=2), "spam")
     cluster.report(code(50), "spam", operator=True)
-    assert cluster.ledger.summary().traffic_messages
+    assert cluster.store.summary().traffic_messages
     assert cluster.forget(since=since) == 21
     assert cluster.scores(PROBES).tolist() == before
 
@@ -56,7 +57,7 @@ def test_a_report_from_a_fast_clock_is_forgotten_too(cluster):
 
 def test_a_replayed_forget_spares_later_reports(cluster):
     cluster.policy.forget(since=START, now=START + 10)
-    cluster.take([Report(campaign(0), "spam", "ana", START + 20)])
+    cluster.take([Report(Message(campaign(0)), "spam", "ana", START + 20)])
     assert cluster.policy.forget(since=START, now=START + 10) == 0
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from spamweir.feedback.votes import MAX_VOTES
+from spamweir.messages import Message
 from spamweir.reports import Receipt, Report
 from spamweir.store.lessons import MAX_ENTRY_BYTES, encode_entry
 from tests.trainer.feedback.harness import HAM, SPAM, START, Cluster, campaign, code
@@ -125,18 +126,18 @@ def test_a_huge_crowd_costs_few_writes_and_its_majority_still_wins(cluster):
 def test_the_largest_lesson_fits_in_a_record(cluster):
     text = "\ud800" + "😀" * 1_000_000
     names = ["😀" * 97 + f"{n:03}" for n in range(200)] + ["\udc00", "x" * 1_000_000]
-    cluster.take([Report(text, "spam", name, START) for name in names])
+    cluster.take([Report(Message(text), "spam", name, START) for name in names])
     assert max(len(encode_entry(entry)) for entry in cluster.entries.values()) < MAX_ENTRY_BYTES
 
 
 def test_receipts_say_which_reports_contradicted_the_model(cluster):
     reports = [
-        Report(code(50), "ham", "ana", START),
-        Report(code(51), "spam", "bo", START),
-        Report(code(51), "spam", "bo", START),
-        Report(code(51), "retract", "bo", START),
-        Report(code(52), "spam", None, START, operator=True, seed=True),
-        Report(" \n", "spam", "bo", START),
+        Report(Message(code(50)), "ham", "ana", START),
+        Report(Message(code(51)), "spam", "bo", START),
+        Report(Message(code(51)), "spam", "bo", START),
+        Report(Message(code(51)), "retract", "bo", START),
+        Report(Message(code(52)), "spam", None, START, operator=True, seed=True),
+        Report(Message(" \n"), "spam", "bo", START),
     ]
     assert cluster.take(reports) == [
         Receipt("learned", contradicted=False),
@@ -149,7 +150,9 @@ def test_receipts_say_which_reports_contradicted_the_model(cluster):
 
 
 def test_anonymous_reports_minutes_apart_count_as_more_users(cluster):
-    reports = [Report(code(50), "spam", None, START + minute * 60_000) for minute in range(10)]
+    reports = [
+        Report(Message(code(50)), "spam", None, START + minute * 60_000) for minute in range(10)
+    ]
     cluster.take(reports)
     assert cluster.score(code(50)) > SPAM
     taught = cluster.lessons()

@@ -15,7 +15,7 @@ def cluster(request, seeds):
         return Cluster(seeds)
     texts, is_spam = request.getfixturevalue("shuffled")(request.param)
     codes = [code(number) for number in range(30)]
-    return Cluster(train(texts + codes, is_spam + [False] * len(codes)).entries)
+    return Cluster(train(texts + codes, is_spam + [False] * len(codes)).store.entries)
 
 
 @pytest.mark.parametrize("text", ["see you tonight", "加我微信"])
@@ -82,7 +82,7 @@ def test_reports_on_its_variants_do_not_wear_down_a_correction(cluster):
 
 def test_the_operator_can_insist_on_a_row_that_was_only_seeded():
     texts = [code(number) for number in range(200)] + [campaign(number) for number in range(200)]
-    cluster = Cluster(train(texts, [row == 0 or row >= 200 for row in range(400)]).entries)
+    cluster = Cluster(train(texts, [row == 0 or row >= 200 for row in range(400)]).store.entries)
     assert cluster.score(code(0)) < SPAM
     assert cluster.report(code(0), "spam", operator=True) == "learned"
     assert cluster.score(code(0)) > SPAM

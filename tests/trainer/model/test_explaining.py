@@ -5,8 +5,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.special import expit
 
+from spamweir.messages import Message
 from spamweir.model.explaining import explain, top_reasons
-from spamweir.model.naive_bayes import Model
+from spamweir.model.naive_bayes import SparseMultinomialNB
 from tests.samples import ANY_TEXT, HAM, SPAM, trained_model
 
 TEXTS = st.lists(ANY_TEXT | st.sampled_from(SPAM + HAM), max_size=8).map(" ".join)
@@ -21,8 +22,8 @@ def scorer():
 @given(TEXTS)
 @example(PADDED)
 def test_pieces_of_the_original_text_add_up_to_the_score(scorer, text):
-    told = explain(scorer, text)
-    odds = told.prior + told.rest + sum(piece.push for piece in told.pieces)
+    told = explain(scorer, Message(text))
+    odds = told.prior + told.rest + sum(piece.contribution for piece in told.pieces)
 
     assert told.score == scorer.score([text])[0] == pytest.approx(expit(odds))
     assert all(piece.text == text[piece.start : piece.stop] != "" for piece in told.pieces)
@@ -30,25 +31,29 @@ def test_pieces_of_the_original_text_add_up_to_the_score(scorer, text):
 
 
 def test_pieces_keep_their_disguise_and_push_their_way(scorer):
-    told = explain(scorer, "thanks mum, ᴄʟᴀɪᴍ p.r.i.z.e 免费领取")
-    signs = {piece.text: piece.push > 0 for piece in told.pieces}
+    told = explain(scorer, Message("thanks mum, ᴄʟᴀɪᴍ p.r.i.z.e 免费领取"))
+    signs = {piece.text: piece.contribution > 0 for piece in told.pieces}
     expected = {"thanks": False, "mum": False, "ᴄʟᴀɪᴍ": True, "p.r.i.z.e": True, "免费领取": True}
     assert expected.items() <= signs.items()
 
 
 def test_padded_spam_is_explained_by_its_own_words(scorer):
-    assert min(piece.start for piece in explain(scorer, PADDED).pieces) == PADDED.index(SPAM[0])
+    assert min(piece.start for piece in explain(scorer, Message(PADDED)).pieces) == PADDED.index(
+        SPAM[0]
+    )
 
 
 @given(st.lists(TEXTS, max_size=3), st.integers(0, 4))
 def test_the_top_reasons_are_the_hardest_pushes_to_spam(scorer, texts, limit):
     for text, reasons in zip(texts, top_reasons(scorer, texts, limit), strict=True):
-        ranked = sorted(explain(scorer, text).pieces, key=lambda piece: -piece.push)
-        assert reasons == [piece.text for piece in ranked if piece.push > 0][:limit]
+        ranked = sorted(
+            explain(scorer, Message(text)).pieces, key=lambda piece: -piece.contribution
+        )
+        assert reasons == [piece.text for piece in ranked if piece.contribution > 0][:limit]
 
 
 def test_an_untrained_model_gives_no_reasons():
-    scorer = Model().scorer()
-    told = explain(scorer, SPAM[0])
+    scorer = SparseMultinomialNB.empty().scorer()
+    told = explain(scorer, Message(SPAM[0]))
     assert (told.score, told.prior, told.pieces, told.rest) == (0.5, 0, [], 0)
     assert top_reasons(scorer, SPAM[:2]) == [[], []]

@@ -5,14 +5,16 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from sklearn.pipeline import make_pipeline
 
 from benchmarks.disguises import base64_blocks
-from spamweir.features.buffers import SECTION
 from spamweir.features.vectorizer import FoldingVectorizer
-from spamweir.model.naive_bayes import Model
+from spamweir.model.naive_bayes import SparseMultinomialNB
 from spamweir.model.table import SHARPNESS
 from spamweir.model.verdicts import VERDICTS, Thresholds
-from tests.samples import ANY_TEXT, HAM, SPAM, trained_model
+from spamweir.text.buffers import SECTION
+from tests.samples import ANY_TEXT, HAM, SPAM, teach, trained_model
+from tests.trainer.model.scored_rows import ScoredRows
 
 FOREIGN = ["Привет, как твои дела?", "مرحبا كيف حالك اليوم", "วันนี้อากาศดีมาก", "내일 봐요"]
 
@@ -29,7 +31,7 @@ def scorer(model):
 
 @pytest.fixture(scope="module")
 def pipeline(model):
-    return model.pipeline()
+    return make_pipeline(ScoredRows(model.scorer()), model)
 
 
 def verdicts(scorer, texts):
@@ -39,9 +41,9 @@ def verdicts(scorer, texts):
 def stock_score(model, text):
     """Of a familiar text judged whole, by scikit-learn alone."""
     row = FoldingVectorizer().transform([text])
-    ham, spam = model.classifier.feature_count_[:, row.indices]
+    ham, spam = model.feature_count_[:, row.indices]
     row.data = SHARPNESS / np.sqrt(row.nnz) * (ham != spam)
-    return model.classifier.predict_proba(row)[0, 1]
+    return model.predict_proba(row)[0, 1]
 
 
 def test_it_tells_spam_from_ham(scorer):
@@ -104,15 +106,15 @@ def test_what_the_model_has_never_seen_is_unsure(scorer):
 @pytest.mark.parametrize("text", FOREIGN)
 def test_a_foreign_message_can_be_learned(text):
     model = trained_model()
-    model.learn([text], True, 2)
+    teach(model, [text], True, 2)
     assert verdicts(model.scorer(), [text, f"{text} 2"]) == {"spam"}
 
 
 def test_spam_in_chinese_blocks_its_variants_but_not_the_language():
-    model = Model()
-    model.learn([text for text in HAM if text.isascii()], False, 1)
-    model.learn([text for text in SPAM if text.isascii()], True, 1)
-    model.learn(["恭喜你今天中了大奖，我们的客服在等你，请马上加微信 13800001111 领取"], True, 4)
+    model = SparseMultinomialNB.empty()
+    teach(model, [text for text in HAM if text.isascii()], False, 1)
+    teach(model, [text for text in SPAM if text.isascii()], True, 1)
+    teach(model, ["恭喜你今天中了大奖，我们的客服在等你，请马上加微信 13800001111 领取"], True, 4)
     variant = "恭喜你今天中了大奖，我们的客服在等你，请马上加微信 15922223333 领取！"
 
     assert verdicts(model.scorer(), [variant]) == {"spam"}

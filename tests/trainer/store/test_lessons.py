@@ -5,23 +5,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamweir.errors import UserError
-from spamweir.features.batches import FEATURES_VERSION
 from spamweir.features.hashing import N_BUCKETS
+from spamweir.features.tokens import FEATURES_VERSION
+from spamweir.messages import Message
 from spamweir.store.lessons import (
     Forgotten,
     Lesson,
-    Traffic,
+    TrafficSample,
     Vote,
     decode_entry,
     encode_entry,
     lesson_key,
+    storable,
     storable_reporter,
-    storable_text,
 )
 
 ANY_TEXT = st.text(st.characters(codec=None, exclude_categories=()))
 LESSON = Lesson("hi", "spam", 0.5, (Vote("ana", "spam", 7, "user", 0.5),))
-TRAFFIC = Traffic(b"\1\0\0\0\2\0\0\0", b"\3\24", 20, 0.25, 5.0, 7, FEATURES_VERSION)
+TRAFFIC = TrafficSample(b"\1\0\0\0\2\0\0\0", b"\3\24", 20, 0.25, 5.0, 7, FEATURES_VERSION)
 ENTRIES = [LESSON, TRAFFIC, Forgotten(None, -(2**63), 7), Forgotten(b"hash", 1, 2)]
 
 
@@ -33,7 +34,7 @@ def test_every_kind_of_entry_survives_encoding(entry):
 @given(ANY_TEXT, ANY_TEXT)
 def test_any_text_and_reporter_can_be_stored(text, reporter):
     vote = Vote(storable_reporter(reporter), "ham", 0, "user")
-    lesson = Lesson(storable_text(text), "ham", 0.0, (vote,))
+    lesson = Lesson(storable(Message(text)).text, "ham", 0.0, (vote,))
     assert decode_entry(encode_entry(lesson)) == lesson
     assert storable_text(lesson.text) == lesson.text
 
@@ -79,7 +80,7 @@ def test_a_mutated_entry_is_refused_or_sound(original, at, cut, inserted):
         entry = decode_entry(value[:at] + inserted + value[at + cut :])
     if entry is not None:
         assert decode_entry(encode_entry(entry)) == entry
-    if isinstance(entry, Traffic) and entry.usable:
+    if isinstance(entry, TrafficSample) and entry.usable:
         counts = entry.counts()
         assert len(counts.buckets) == len(counts.values)
         assert all(0 <= bucket < N_BUCKETS for bucket in counts.buckets)

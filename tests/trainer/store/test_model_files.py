@@ -5,16 +5,16 @@ from pathlib import Path
 import joblib
 import pytest
 
+from spamweir import load
 from spamweir.errors import UserError
-from spamweir.model.weighting import scorer_of
-from spamweir.store.lesson_store import Ledger
-from spamweir.store.model_files import load_model, read_entries, save_model
+from spamweir.store.lesson_store import LessonStore
+from spamweir.store.model_files import read_entries, save_model
 from spamweir.training import train
 from tests.samples import STORED
 from tests.trainer.feedback.harness import HAM_PARTS, SPAM_PARTS, written
 
 TEXTS = written(HAM_PARTS, 30) + written(SPAM_PARTS, 30)
-ENTRIES = train(TEXTS, [False] * 30 + [True] * 30).entries
+ENTRIES = train(TEXTS, [False] * 30 + [True] * 30).store.entries
 
 
 @pytest.fixture
@@ -24,8 +24,8 @@ def path(tmp_path):
 
 
 def test_a_saved_model_gives_the_same_scores(path):
-    expected = Ledger(ENTRIES.items()).model.scorer().score(TEXTS)
-    assert load_model(path).model.scorer().score(TEXTS).tolist() == expected.tolist()
+    expected = LessonStore(ENTRIES.items()).model.scorer().score(TEXTS)
+    assert load(path).store_.model.scorer().score(TEXTS).tolist() == expected.tolist()
 
 
 def test_the_file_is_private_and_holds_plain_data(path):
@@ -35,20 +35,14 @@ def test_the_file_is_private_and_holds_plain_data(path):
 
 def test_a_version_1_file_still_opens():
     """The file holds model-written messages. Never write it again: it stands for users' files."""
-    ledger = load_model(STORED / "version-1.model")
-    assert {type(entry).__name__ for entry in ledger.entries.values()} == {
+    store = load(STORED / "version-1.model").store_
+    assert {type(entry).__name__ for entry in store.entries.values()} == {
         "Lesson",
-        "Traffic",
+        "TrafficSample",
         "Forgotten",
     }
-    ham, spam = ledger.model.scorer().score(["shall we meet tonight", "WINNER! Claim a cash prize"])
+    ham, spam = store.model.scorer().score(["shall we meet tonight", "WINNER! Claim a cash prize"])
     assert ham < 0.5 < spam
-
-
-def test_a_scorer_built_without_scikit_learn_gives_the_same_scores():
-    ledger = load_model(STORED / "version-1.model")
-    expected = ledger.model.scorer().score(TEXTS)
-    assert scorer_of(ledger.entries.values()).score(TEXTS).tolist() == expected.tolist()
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(path, monkeypatch):
@@ -71,7 +65,7 @@ def test_loading_never_runs_code(path):
 
     path.write_bytes(pickle.dumps(Runs()))
     with pytest.raises(UserError, match="not a spamweir model"):
-        load_model(path)
+        load(path)
     assert not witness.exists()
 
 
@@ -89,17 +83,17 @@ def test_loading_never_runs_code(path):
 def test_a_damaged_or_foreign_file_is_refused(path, spoil):
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(UserError, match="not a spamweir model"):
-        load_model(path)
+        load(path)
 
 
 def test_a_newer_version_is_refused(path):
     joblib.dump({"format": "spamweir model", "version": 2}, path)
     with pytest.raises(UserError, match="upgrade spamweir"):
-        load_model(path)
+        load(path)
 
 
 def test_a_missing_file_or_folder_is_named(tmp_path):
     with pytest.raises(UserError, match=r"Cannot read .*absent"):
-        load_model(tmp_path / "absent")
+        load(tmp_path / "absent")
     with pytest.raises(UserError, match=r"Cannot write .*absent"):
         save_model(tmp_path / "absent" / "spam.model", {})

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamweir.features.batches import featurise
-from spamweir.features.buffers import SECTION
 from spamweir.features.tokens import MEASURE_MARK, OPENING_MARK, TRIGRAM_MARK
+from spamweir.features.vectorizer import VECTORIZER
+from spamweir.text.buffers import SECTION
 from spamweir.text.characters import kind, plain
 from tests.samples import ANY_TEXT
 
 
 def row(text):
-    return featurise([text]).buckets(0).tolist()
+    return VECTORIZER.transform([text]).indices.tolist()
 
 
 @pytest.mark.parametrize(

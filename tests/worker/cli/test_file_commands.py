@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from spamweir import load
 from spamweir.errors import UserError
-from spamweir.store.model_files import load_model, read_entries
+from spamweir.store.model_files import read_entries
 from spamweir_worker.cli.main import app
 
 SPAM, HAM = "WIN a free cash prize, claim now", "see you at lunch tomorrow"
@@ -56,7 +57,7 @@ def test_the_format_does_not_change_the_model(model, tmp_path):
 def test_classify_gives_one_verdict_for_each_row_in_order(model, tmp_path):
     rows = [{"id": row, "text": (SPAM, HAM, "")[row % 3]} for row in range(30_000)]
     verdicts = lines(spamweir("classify", "--model", model, write(tmp_path / "a", rows)).stdout)
-    scores = load_model(model).model.scorer().score([SPAM, HAM, ""]).round(4).tolist()
+    scores = load(model).predict_proba([SPAM, HAM, ""])[:, 1].round(4).tolist()
     assert [each["id"] for each in verdicts] == list(range(30_000))
     assert [each["score"] for each in verdicts] == scores * 10_000
     assert [each["verdict"] for each in verdicts[:2]] == ["spam", "ham"]

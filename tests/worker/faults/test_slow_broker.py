@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from spamweir.store.lesson_store import Ledger
+from spamweir.store.lesson_store import LessonStore
 from spamweir_worker.config.settings import Cutoffs, Input
 from spamweir_worker.follow.loop import Snapshot
 from spamweir_worker.formats.dead_letters import DeadLetters
@@ -48,7 +48,7 @@ def publisher(deployment, proxy, monkeypatch):
 def test_commits_grow_while_they_are_quick_and_shrink_while_they_are_slow(
     deployment, proxy, publisher, monkeypatch
 ):
-    records, model = Records.of([b"hello"]), Snapshot(Ledger().model.scorer(), 0)
+    records, model = Records.of([b"hello"]), Snapshot(LessonStore().model.scorer(), 0)
     one_slice = [(records, MessageDecoder(Input(format="text")).decode(records))]
 
     def fill_and_commit():

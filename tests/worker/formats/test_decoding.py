@@ -6,6 +6,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir_worker.config.settings import Input
 from spamweir_worker.formats.decoding import MessageDecoder, decode_reports
@@ -108,7 +109,10 @@ def test_each_record_is_a_report_or_a_refusal(values):
 def test_a_report_cannot_claim_to_be_the_operators():
     value = b'{"text": "hi", "label": " Spam", "reporter": 7, "operator": true, "time": 1}'
     records = Records.of([value])
-    assert decode_reports(records) == ([Report("hi", "spam", "7", records.timestamps[0])], {})
+    assert decode_reports(records) == (
+        [Report(Message("hi"), "spam", "7", records.timestamps[0])],
+        {},
+    )
 
 
 def test_an_empty_reporter_is_an_unknown_user():

@@ -6,8 +6,9 @@ from contextlib import closing
 import pytest
 
 from spamweir.errors import UserError
-from spamweir.store.lesson_store import Ledger
+from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import lesson_key
+from spamweir.store.summary import summarise
 from spamweir_worker.client import live, sending
 from spamweir_worker.client.status import check_up
 from spamweir_worker.client.tailing import tail_verdicts
@@ -52,7 +53,9 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     worker.ready()
     guarded.ask([f"{text} {ending}" for text in HAM for ending in ("love", "mate", "then", "ok")])
     guarded.report(*({"text": text, "label": "spam", "reporter": text} for text in SPAM))
-    eventually(lambda: Ledger(live.read_model(reader).entries.items()).summary().traffic_messages)
+    eventually(
+        lambda: summarise(LessonStore(live.read_model(reader).entries.items())).traffic_messages
+    )
 
     sending.publish_labels(operator, SPAM + HAM, [True] * len(SPAM) + [False] * len(HAM))
     backup = live.read_model(reader).entries

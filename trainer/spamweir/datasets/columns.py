@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from spamweir.datasets.labels import CLASS_NAMES, HAM, is_label, plain
-from spamweir.datasets.table import Reading, quoted
+from spamweir.datasets.table import ReadOptions, quoted
 from spamweir.errors import UserError
 
 TEXT_NAMES = {
@@ -44,13 +44,13 @@ class Sample:
     names: Sequence[str]
     values: Sequence[Sequence[str]]
 
-    def choose(self, reading: Reading) -> Columns:
-        label = self._label(reading) if reading.labelled else None
-        text = self._text(reading, label)
+    def choose(self, options: ReadOptions) -> Columns:
+        label = self._label(options) if options.labelled else None
+        text = self._text(options, label)
         if text == label:
             raise UserError(f"{self.source}: {self.title(text)} cannot be both text and label.")
         words = [plain(name) for name in self.names]
-        ids = [words.index(name) for name in ID_NAMES if name in words and not reading.labelled]
+        ids = [words.index(name) for name in ID_NAMES if name in words and not options.labelled]
         return Columns(text, label, ids[0] if ids else None)
 
     def describe(self, columns: Columns) -> str:
@@ -60,37 +60,37 @@ class Sample:
     def title(self, column: int) -> str:
         return quoted(self.names[column]) if self.names[column] else f"column {column + 1}"
 
-    def holds_labels(self, column: int, reading: Reading) -> bool:
+    def holds_labels(self, column: int, options: ReadOptions) -> bool:
         filled = [value for value in self.values[column] if value.strip()]
-        known = sum(is_label(value, reading) for value in filled)
-        if reading.spam_labels and known and len(set(filled)) <= _MOST_CLASSES:
+        known = sum(is_label(value, options) for value in filled)
+        if options.spam_labels and known and len(set(filled)) <= _MOST_CLASSES:
             return True
         return 2 * known > len(filled)
 
-    def _label(self, reading: Reading) -> int:
-        if reading.label_column:
-            return self._given(reading.label_column)
+    def _label(self, options: ReadOptions) -> int:
+        if options.label_column:
+            return self._given(options.label_column)
         named = self._named(LABEL_NAMES)
-        valued = [i for i in range(len(self.names)) if self.holds_labels(i, reading)]
+        valued = [i for i in range(len(self.names)) if self.holds_labels(i, options)]
         spelled_out = [i for i in valued if any(plain(v) in CLASS_NAMES for v in self.values[i])]
         # A name and values that agree come first, then words such as "spam", then either alone.
         best = [i for i in named if i in valued] or spelled_out or named or valued
         label = self._only([i for i in best if i in spelled_out] or best, "label")
         name = plain(self.names[label]).removeprefix("is")
-        if CLASS_NAMES.get(name) == HAM and label not in spelled_out and not reading.spam_labels:
+        if CLASS_NAMES.get(name) == HAM and label not in spelled_out and not options.spam_labels:
             raise UserError(
                 f"{self.source}: {self.title(label)} seems to mark ham, not spam. "
                 "Name the value that means spam with --spam-label."
             )
         return label
 
-    def _text(self, reading: Reading, label: int | None) -> int:
-        if reading.text_column:
-            return self._given(reading.text_column)
+    def _text(self, options: ReadOptions, label: int | None) -> int:
+        if options.text_column:
+            return self._given(options.text_column)
         named = self._named({"text"}) or self._named(TEXT_NAMES)
         others = [i for i, values in enumerate(self.values) if i != label and any(values)]
         candidates = [i for i in named if i != label] or others
-        candidates = [i for i in candidates if not self.holds_labels(i, reading)] or candidates
+        candidates = [i for i in candidates if not self.holds_labels(i, options)] or candidates
         if len(candidates) > 1:
             prose = {i: _prose_letters(self.values[i]) for i in candidates}
             candidates = [i for i in candidates if prose[i] * _CLEAR_LEAD >= max(prose.values())]

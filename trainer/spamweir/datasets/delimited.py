@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from spamweir.datasets.columns import TEXT_NAMES
 from spamweir.datasets.grid import Layout
 from spamweir.datasets.labels import CLASS_NAMES, label_of_file, plain
-from spamweir.datasets.table import SAMPLE_ROWS, Reading, Row, Table, TextFile
+from spamweir.datasets.table import SAMPLE_ROWS, ReadOptions, Row, Table, TextFile
 from spamweir.errors import UserError
 
 if TYPE_CHECKING:
@@ -52,13 +52,13 @@ class _Attempt:
     widths: Counter[int]
 
     @classmethod
-    def make(cls, file: TextFile, dialect: _Dialect, reading: Reading) -> "_Attempt":
+    def make(cls, file: TextFile, dialect: _Dialect, options: ReadOptions) -> "_Attempt":
         head = dialect.head(file)
         second_cells = [row[1] for row in head if len(row) > 1]
         if 2 * sum(cell.startswith(" ") for cell in second_cells) > len(second_cells):
             dialect = replace(dialect, padded=True)
             head = dialect.head(file)
-        layout = Layout.find(file.name, head, reading)
+        layout = Layout.find(file.name, head, options)
         return cls(dialect, layout, Counter(map(len, filter(None, head[layout.start :]))))
 
     @property
@@ -88,29 +88,29 @@ class _Attempt:
         return not {"yes", "no"}.isdisjoint(map(plain, first_cells))
 
 
-def read_delimited(file: TextFile, reading: Reading) -> Table:
+def read_delimited(file: TextFile, options: ReadOptions) -> Table:
     """By the separator that fits best, or line by line if none shows the file to be a table."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    attempts = {each: _Attempt.make(file, _Dialect(each), reading) for each in SEPARATORS}
+    attempts = {each: _Attempt.make(file, _Dialect(each), options) for each in SEPARATORS}
     best = max(attempts.values(), key=lambda each: (each.layout.recognised, each.regularity))
     suffix = PurePath(file.name).suffix.lower()
-    is_table = suffix in _SUFFIXES or reading.text_column or reading.label_column
-    if best.could_be_prose and not (is_table or (reading.labelled and best.layout.recognised)):
-        return read_lines(file, reading)
+    is_table = suffix in _SUFFIXES or options.text_column or options.label_column
+    if best.could_be_prose and not (is_table or (options.labelled and best.layout.recognised)):
+        return read_lines(file, options)
     if best.layout.width == 1 or not (best.layout.recognised or best.regularity >= _REGULAR):
         best = attempts["\t" if suffix == ".tsv" else ","]
     if best.dialect.separator == "\t" and not _is_quoted(file, best.dialect, best.layout.start):
-        best = _Attempt.make(file, _Dialect("\t", quotes=False), reading)
-    return _read(file, best.dialect, best.layout, reading)
+        best = _Attempt.make(file, _Dialect("\t", quotes=False), options)
+    return _read(file, best.dialect, best.layout, options)
 
 
-def read_lines(file: TextFile, reading: Reading) -> Table:
+def read_lines(file: TextFile, options: ReadOptions) -> Table:
     """Blank lines between messages are kept, so that line N of a result is about line N."""
     texts = [line.removesuffix("\n") for line in file.lines()]
     while texts and not texts[-1].strip():
         texts.pop()
-    labels = [label_of_file(file.name, reading)] * len(texts) if reading.labelled else []
-    reading.note(f"{file.name}: {file.encoding}, one message on each line")
+    labels = [label_of_file(file.name, options)] * len(texts) if options.labelled else []
+    options.note(f"{file.name}: {file.encoding}, one message on each line")
     return Table(file.name, texts, labels, [], lambda index: f"line {index + 1:,}")
 
 
@@ -127,11 +127,11 @@ def _is_quoted(file: TextFile, dialect: _Dialect, start: int) -> bool:
     return count == rows.line_num or any("\t" not in line and line.strip() for line in lines)
 
 
-def _read(file: TextFile, dialect: _Dialect, layout: Layout, reading: Reading) -> Table:
+def _read(file: TextFile, dialect: _Dialect, layout: Layout, options: ReadOptions) -> Table:
     rows = dialect.rows(file)
     how = f"{file.encoding}, separated by {SEPARATORS[dialect.separator]}"
     try:
-        table = layout.read(islice(rows, layout.start, None), dialect.separator, how, reading)
+        table = layout.read(islice(rows, layout.start, None), dialect.separator, how, options)
     except csv.Error as error:
         raise UserError(
             f"{file.name}, line {_broken_line(file, dialect):,}: a quoted cell is broken "
@@ -140,7 +140,7 @@ def _read(file: TextFile, dialect: _Dialect, layout: Layout, reading: Reading) -
     if rows.line_num > layout.start + len(table.texts):
         spanning = [index for index, text in enumerate(table.texts) if "\n" in text]
         if spanning:
-            reading.note(
+            options.note(
                 f"{file.name}: quoted texts that run over several lines: {len(spanning):,} "
                 f"(the first is {table.place(spanning[0])})"
             )

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from spamweir.datasets.columns import Columns, Sample
 from spamweir.datasets.headers import TITLE_LINES, filled_cells, named_header, unnamed_header
-from spamweir.datasets.table import Reading, Row, Table
+from spamweir.datasets.table import ReadOptions, Row, Table
 from spamweir.errors import UserError
 
 _PANDAS_BLANK = re.compile(r"Unnamed: \d+")
@@ -26,16 +26,16 @@ class Layout:
     recognised: bool
 
     @classmethod
-    def find(cls, source: str, head: Sequence[Row], reading: Reading) -> "Layout":
+    def find(cls, source: str, head: Sequence[Row], options: ReadOptions) -> "Layout":
         """From the first rows. It is `recognised` if known names or labels show it is a table."""
         numbers = [number for number, row in enumerate(head) if filled_cells(row)]
         rows = [head[number] for number in numbers]
         body = _sample(source, [], _below_titles(rows))
-        labels = [i for i in range(len(body.names)) if body.holds_labels(i, reading)]
-        header = named_header(rows, labels, reading)
+        labels = [i for i in range(len(body.names)) if body.holds_labels(i, options)]
+        header = named_header(rows, labels, options)
         recognised = header is not None or (bool(labels) and len(body.names) > 1)
         if header is None:
-            header, first = unnamed_header(rows, labels, reading)
+            header, first = unnamed_header(rows, labels, options)
         else:
             first = header + 1
         names = [] if header is None else rows[header]
@@ -45,11 +45,11 @@ class Layout:
         title_rows = first if header is None else header
         return cls(sample, start, width, title_rows, recognised)
 
-    def read(self, rows: Iterable[Row], separator: str, how: str, reading: Reading) -> Table:
+    def read(self, rows: Iterable[Row], separator: str, how: str, options: ReadOptions) -> Table:
         """The table in `rows`, which begin at `start`. `how` tells the user the file's format."""
-        name, columns = self.sample.source, self.sample.choose(reading)
+        name, columns = self.sample.source, self.sample.choose(options)
         # Beside the text, one more column is kept: the label, or else the id if there is one.
-        extra = columns.label if reading.labelled else columns.id
+        extra = columns.label if options.labelled else columns.id
         text_at, extra_at = columns.text, columns.text if extra is None else extra
         width = max(self.width, text_at + 1, extra_at + 1)
         texts: list[str] = []
@@ -73,15 +73,15 @@ class Layout:
             texts.append(row[text_at])
             extras.append(row[extra_at])
 
-        reading.note(f"{name}: {how}; {self.sample.describe(columns)}")
+        options.note(f"{name}: {how}; {self.sample.describe(columns)}")
         for count, what in [
             (self.title_rows, "title rows skipped above the table"),
             (len(blanks), "empty rows skipped"),
             (spilled, "texts joined again that had spilled into the next columns"),
         ]:
             if count:
-                reading.note(f"{name}: {what}: {count:,}")
-        if reading.labelled:
+                options.note(f"{name}: {what}: {count:,}")
+        if options.labelled:
             return Table(name, texts, extras, [], place)
         return Table(name, texts, [], [] if extra is None else [*extras], place)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from spamweir.datasets.columns import ID_NAMES, LABEL_NAMES, TEXT_NAMES
 from spamweir.datasets.labels import ANSWERS, is_label, plain
-from spamweir.datasets.table import Reading, Row
+from spamweir.datasets.table import ReadOptions, Row
 
 _MOST_TITLE_ROWS = 30
 TITLE_LINES = 2  # rows of one cell that may be a title, with no other sign of it
@@ -22,19 +22,19 @@ def filled_cells(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _is_data(row: Row, labels: list[int], reading: Reading) -> bool:
-    return filled_cells(row) > 1 and any(is_label(row[i], reading) for i in labels if i < len(row))
+def _is_data(row: Row, labels: list[int], options: ReadOptions) -> bool:
+    return filled_cells(row) > 1 and any(is_label(row[i], options) for i in labels if i < len(row))
 
 
-def named_header(rows: Sequence[Row], labels: list[int], reading: Reading) -> int | None:
+def named_header(rows: Sequence[Row], labels: list[int], options: ReadOptions) -> int | None:
     """The row above the data with the most column names that we know or were given."""
-    given = [name for name in (reading.text_column, reading.label_column) if name]
+    given = [name for name in (options.text_column, options.label_column) if name]
     known = {*TEXT_NAMES, *LABEL_NAMES, *ID_NAMES, *(plain(n) for n in given if not n.isdecimal())}
     known.discard("spam")
     scores = []
     for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         names_spam = _names_spam_column(row, rows[number + 1 :])
-        if _is_data(row, labels, reading) and not names_spam:
+        if _is_data(row, labels, options) and not names_spam:
             break
         # Below a title, a lone word is more likely a message than a header.
         is_lone = number > TITLE_LINES and filled_cells(row) == 1
@@ -52,20 +52,20 @@ def _names_spam_column(row: Row, below: Sequence[Row]) -> bool:
 
 
 def unnamed_header(
-    rows: Sequence[Row], labels: list[int], reading: Reading
+    rows: Sequence[Row], labels: list[int], options: ReadOptions
 ) -> tuple[int | None, int]:
     """The header, if there is one, and the first row of data, when no name is known."""
     if rows and _numbers_columns(rows[0]):
         return 0, 1
     top = rows[:_MOST_TITLE_ROWS]
-    first = next((i for i, row in enumerate(top) if _is_data(row, labels, reading)), None)
+    first = next((i for i, row in enumerate(top) if _is_data(row, labels, options)), None)
     if first is None:
         is_header = len(rows) > 1 and filled_cells(rows[0]) > 1 and _all_match(_WORD, rows[0])
         return (0, 1) if is_header else (None, 0)
     tabular = [i for i, row in enumerate(top[:first]) if filled_cells(row) > 1]
     if not tabular:
         return None, first
-    if reading.spam_labels:
+    if options.spam_labels:
         # Rows of ham hold no label that we know, but theirs comes again and a name does not.
         column = labels[0]
         later = {row[column] for row in rows[first:] if column < len(row)}

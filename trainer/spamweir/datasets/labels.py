@@ -9,7 +9,7 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 
-from spamweir.datasets.table import Reading, Table, quoted
+from spamweir.datasets.table import ReadOptions, Table, quoted
 from spamweir.errors import UserError
 
 HAM, SPAM, NO_LABEL = 0, 1, -1
@@ -39,25 +39,25 @@ def plain(word: str) -> str:
     return _PUNCTUATION.sub("", word) or word.strip()
 
 
-def is_label(cell: str, reading: Reading) -> bool:
+def is_label(cell: str, options: ReadOptions) -> bool:
     word = plain(cell)
-    return word in _KNOWN or word in map(plain, reading.spam_labels)
+    return word in _KNOWN or word in map(plain, options.spam_labels)
 
 
-def label_in_name(name: str, reading: Reading) -> str:
+def label_in_name(name: str, options: ReadOptions) -> str:
     """The label that a file's or folder's name stands for, if any."""
-    if plain(name) in map(plain, reading.spam_labels):
+    if plain(name) in map(plain, options.spam_labels):
         return name
     word = _DECORATION.sub("", plain(name))
     return word if word in CLASS_NAMES else ""
 
 
-def label_of_file(name: str, reading: Reading) -> str:
+def label_of_file(name: str, options: ReadOptions) -> str:
     """The label that a file's own name, or else its folder's, gives to all that is in it."""
     path = PurePath(name)
-    if label := label_in_name(path.stem, reading) or label_in_name(path.parent.name, reading):
+    if label := label_in_name(path.stem, options) or label_in_name(path.parent.name, options):
         return label
-    if reading.spam_labels and path.suffix.lower() == ".mbox":
+    if options.spam_labels and path.suffix.lower() == ".mbox":
         return "ham"
     raise UserError(
         f"{name} has no labels. Give a table with a text and a label column, or put spam and ham "
@@ -65,10 +65,10 @@ def label_of_file(name: str, reading: Reading) -> str:
     )
 
 
-def label_codes(table: Table, reading: Reading) -> NDArray[np.int8]:
+def label_codes(table: Table, options: ReadOptions) -> NDArray[np.int8]:
     """SPAM, HAM or NO_LABEL for each row. A label of unknown meaning is an error."""
     counts = Counter(table.labels)
-    spam_words = set(map(plain, reading.spam_labels))
+    spam_words = set(map(plain, options.spam_labels))
     meanings = {}
     for label in counts:
         word = plain(label)
@@ -92,5 +92,5 @@ def label_codes(table: Table, reading: Reading) -> NDArray[np.int8]:
         spelling = f" ({', '.join(shown)})" if labels and labels != [name] else ""
         return f"{sum(counts[label] for label in labels):,} {name}{spelling}"
 
-    reading.note(f"{table.name}: {describe(SPAM, 'spam')}, {describe(HAM, 'ham')}")
+    options.note(f"{table.name}: {describe(SPAM, 'spam')}, {describe(HAM, 'ham')}")
     return np.fromiter(map(meanings.__getitem__, table.labels), np.int8, len(table.labels))

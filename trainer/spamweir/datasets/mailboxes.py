@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from spamweir.datasets.labels import label_of_file
-from spamweir.datasets.table import Reading, Table
+from spamweir.datasets.table import ReadOptions, Table
 from spamweir.mail import mail_id, mail_text
 
 # What opens each mail of an mbox: "From " with a time or with nothing but a sender, then a header.
@@ -27,10 +27,10 @@ def is_mail(name: str, data: bytes) -> bool:
     return bool(headers and _MAIL_FIELD.search(headers[0]))
 
 
-def read_mailbox(name: str, data: bytes, reading: Reading) -> Table:
-    label = label_of_file(name, reading) if reading.labelled else ""
+def read_mailbox(name: str, data: bytes, options: ReadOptions) -> Table:
+    label = label_of_file(name, options) if options.labelled else ""
     mails = [(mail_text(raw), mail_id(raw)) for raw in split_mails(data)]
-    reading.note(f"{name}: mails: {len(mails):,}")
+    options.note(f"{name}: mails: {len(mails):,}")
     texts, ids = [text for text, _ in mails], [identifier for _, identifier in mails]
     return Table(name, texts, [label] * len(texts), [*ids], lambda index: f"mail {index + 1:,}")
 

@@ -10,7 +10,7 @@ import msgspec
 
 from spamweir.datasets.columns import TEXT_NAMES, Sample
 from spamweir.datasets.labels import plain
-from spamweir.datasets.table import SAMPLE_ROWS, Reading, Table, TextFile, cell_text, quoted
+from spamweir.datasets.table import SAMPLE_ROWS, ReadOptions, Table, TextFile, cell_text, quoted
 from spamweir.errors import UserError
 
 MAX_FIELD_DEPTH = 8
@@ -19,7 +19,7 @@ _Record = dict[str, Any]
 _Path = tuple[str, ...]
 
 
-def read_records(file: TextFile, is_document: bool, reading: Reading) -> Table:
+def read_records(file: TextFile, is_document: bool, options: ReadOptions) -> Table:
     records = _document(file) if is_document else _lines(file)
     head = list(islice(records, SAMPLE_ROWS))
     if len(head) == 1 and _holds_table(head[0]):
@@ -28,8 +28,8 @@ def read_records(file: TextFile, is_document: bool, reading: Reading) -> Table:
             'objects or as JSON Lines, as orient="records" does in pandas.'
         )
     paths, sample = _sample(file.name, head)
-    columns = sample.choose(reading)
-    reading.note(f"{file.name}: {file.encoding}, JSON; {sample.describe(columns)}")
+    columns = sample.choose(options)
+    options.note(f"{file.name}: {file.encoding}, JSON; {sample.describe(columns)}")
 
     wanted = [paths[i] for i in (columns.text, columns.label, columns.id) if i is not None]
     tops = list(dict.fromkeys(path[0] for path in wanted))

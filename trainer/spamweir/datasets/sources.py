@@ -10,7 +10,7 @@ from spamweir.datasets.delimited import read_delimited, read_lines
 from spamweir.datasets.folders import read_folder
 from spamweir.datasets.mailboxes import is_mail, read_mailbox
 from spamweir.datasets.records import read_records
-from spamweir.datasets.table import Reading, Table, TextFile
+from spamweir.datasets.table import ReadOptions, Table, TextFile
 from spamweir.datasets.workbook import read_workbook
 from spamweir.errors import UserError
 from spamweir.mail import mail_text
@@ -26,47 +26,47 @@ _ONE_DOCUMENT = re.compile(r"\s*+(?:\[|\{ *+\n)")
 _PEEK_CHARACTERS = 4096
 
 
-def read_tables(path: Path, reading: Reading) -> list[Table]:
+def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     name = "standard input" if path == STANDARD_INPUT else str(path)
     try:
         if path.is_dir():
-            return [read_folder(path, reading)]
+            return [read_folder(path, options)]
         data = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
-        return _read_file(name, data, path.suffix.lower(), reading)
+        return _read_file(name, data, path.suffix.lower(), options)
     except OSError as error:
         raise UserError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
     except csv.Error as error:
         raise UserError(f"{name} cannot be read: {error}.") from None
 
 
-def _read_file(name: str, data: bytes, suffix: str, reading: Reading) -> list[Table]:
+def _read_file(name: str, data: bytes, suffix: str, options: ReadOptions) -> list[Table]:
     if not data or data.isspace():
-        reading.note(f"{name} is empty")
+        options.note(f"{name} is empty")
         return []
-    if reading.format == "email":
+    if options.format == "email":
         if suffix in _TABLE_SUFFIXES or data.startswith(b"{"):
-            return list(map(_with_mail_text, _read_cells(name, data, suffix, reading)))
-        return [read_mailbox(name, data, reading)]
-    if not reading.format and suffix not in _TABLE_SUFFIXES and is_mail(name, data):
-        return [read_mailbox(name, data, reading)]
-    return _read_cells(name, data, suffix, reading)
+            return list(map(_with_mail_text, _read_cells(name, data, suffix, options)))
+        return [read_mailbox(name, data, options)]
+    if not options.format and suffix not in _TABLE_SUFFIXES and is_mail(name, data):
+        return [read_mailbox(name, data, options)]
+    return _read_cells(name, data, suffix, options)
 
 
-def _read_cells(name: str, data: bytes, suffix: str, reading: Reading) -> list[Table]:
+def _read_cells(name: str, data: bytes, suffix: str, options: ReadOptions) -> list[Table]:
     if data.startswith(_WORKBOOK_SIGNATURES):
-        return read_workbook(name, data, reading)
+        return read_workbook(name, data, options)
     file = TextFile.detect(name, data)
     with file.naming_damage():
-        return [_read_text(file, suffix, reading)]
+        return [_read_text(file, suffix, options)]
 
 
-def _read_text(file: TextFile, suffix: str, reading: Reading) -> Table:
-    if reading.format == "text":
-        return read_lines(file, reading)
+def _read_text(file: TextFile, suffix: str, options: ReadOptions) -> Table:
+    if options.format == "text":
+        return read_lines(file, options)
     opening = file.lines().read(_PEEK_CHARACTERS)
-    if reading.format == "json" or suffix in _JSON_SUFFIXES or _JSON_START.match(opening):
-        return read_records(file, bool(_ONE_DOCUMENT.match(opening)), reading)
-    return read_delimited(file, reading)
+    if options.format == "json" or suffix in _JSON_SUFFIXES or _JSON_START.match(opening):
+        return read_records(file, bool(_ONE_DOCUMENT.match(opening)), options)
+    return read_delimited(file, options)
 
 
 def _with_mail_text(table: Table) -> Table:

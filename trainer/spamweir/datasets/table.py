@@ -18,7 +18,7 @@ Row = list[str]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read a file. What is left at None is found from the file itself.
 
     A column is given by its name, or by its number from 1.

@@ -1,27 +1,29 @@
 """What can be evaluated: spamweir, and the textbook recipes to compare it with."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from scipy.special import expit
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from spamweir.compiled import kernel
 from spamweir.datasets import Corpus
 from spamweir.errors import UserError
-from spamweir.evaluation.metrics import Labels, Scores
+from spamweir.evaluation.metrics import Scores
 from spamweir.evaluation.simulation import Reporting, simulate
-from spamweir.model.weighting import scorer_of
-from spamweir.training import train
+from spamweir.messages import Messages
+from spamweir.model.verdicts import NO_OPINION
+from spamweir.spam_filter import SpamFilter
 
-Rows = NDArray[np.intp]
-Round = tuple[Rows, Rows]  # the rows to learn, and the rows to score
+RowNumbers = NDArray[np.intp]
+Round = tuple[RowNumbers, RowNumbers]  # the rows to learn, and the rows to score
+REFIT_AFTER = 0.01  # A stock vectorizer cannot learn row by row, and fitting takes time.
 
 
 class Filter(Protocol):
@@ -40,16 +42,16 @@ class Spamweir:
     reporting: Reporting | None = None
     name: str = "spamweir"
 
-    def held_out(self, training: Corpus, texts: Sequence[str]) -> Scores:
-        """The scores of `texts` after learning `training` from nothing."""
-        return scorer_of(train(training.texts, training.is_spam).entries.values()).score(texts)
+    def held_out(self, training: Corpus, messages: Messages) -> Scores:
+        """The scores of `messages` after learning `training` from nothing."""
+        return SpamFilter().fit(training.messages, training.is_spam).predict_proba(messages)[:, 1]
 
     def in_rounds(self, corpus: Corpus, rounds: Iterable[Round]) -> Iterator[Scores]:
         for learned, held_out in rounds:
-            yield self.held_out(corpus.take(learned), corpus.take(held_out).texts)
+            yield self.held_out(corpus.take(learned), corpus.take(held_out).messages)
 
     def online(self, corpus: Corpus) -> Iterator[float]:
-        return simulate(corpus.texts, corpus.is_spam.tolist(), self.reporting)
+        return simulate(corpus.messages, corpus.is_spam.tolist(), self.reporting)
 
 
 @dataclass(frozen=True)
@@ -70,33 +72,30 @@ class Textbook:
             # A vectorizer fitted on the learned rows would know only their words.
             known = np.flatnonzero(counts[learned].sum(axis=0))
             if not len(known):
-                raise self._no_words()
+                yield np.full(len(held_out), NO_OPINION)
+                continue
             weighing = TfidfTransformer() if self.tf_idf else None
             recipe = make_pipeline(weighing, MultinomialNB(alpha=self.alpha))
             recipe.fit(counts[learned][:, known], corpus.is_spam[learned])
             yield recipe.predict_proba(counts[held_out][:, known])[:, 1]
 
     def online(self, corpus: Corpus) -> Iterator[float]:
-        """As if MultinomialNB were fitted anew before each row, on the words seen so far.
+        """The recipe is fitted anew on all earlier rows, whenever they have grown by a share.
 
-        TF-IDF takes its document frequencies, which need no labels, from all the rows.
+        Until those rows hold both labels, it has no opinion.
         """
-        counts = self._counts(corpus)
-        matrix = TfidfTransformer().fit_transform(counts) if self.tf_idf else counts
-        odds = _online_log_odds(
-            matrix.indptr, matrix.indices, matrix.data, corpus.is_spam, self.alpha
-        )
-        return map(float, expit(odds))
+        is_other_label = corpus.is_spam != corpus.is_spam[0]
+        first = int(is_other_label.argmax()) + 1 if is_other_label.any() else len(corpus)
+        yield from repeat(NO_OPINION, first)
+        for scores in self.in_rounds(corpus, _growing_rounds(first, len(corpus))):
+            yield from scores.tolist()
 
     def _counts(self, corpus: Corpus) -> csr_matrix:
         vectorizer = CountVectorizer(stop_words=self.stop_words, dtype=np.float64)
         try:
             return vectorizer.fit_transform(corpus.texts)
         except ValueError:
-            raise self._no_words() from None
-
-    def _no_words(self) -> UserError:
-        return UserError(f"{self.name} finds no words in these rows.")
+            raise UserError(f"{self.name} finds no words in these rows.") from None
 
 
 def textbook_recipes(alpha: float = 1.0, stop_words: bool = False) -> list[Textbook]:
@@ -109,31 +108,8 @@ def textbook_recipes(alpha: float = 1.0, stop_words: bool = False) -> list[Textb
     ]
 
 
-@kernel
-def _online_log_odds(
-    bounds: NDArray[np.int32],
-    words: NDArray[np.int32],
-    values: Scores,
-    is_spam: Labels,
-    alpha: float,
-) -> Scores:
-    """Each row's log-odds of spam by the rows before it, or 0 until those have both labels."""
-    counts, totals, messages = np.zeros((words.max() + 1, 2)), np.zeros(2), np.zeros(2)
-    odds, vocabulary = np.zeros(len(is_spam)), 0
-    for row in range(len(is_spam)):
-        entries = range(bounds[row], bounds[row + 1])
-        if messages.all():
-            odds[row] = np.log(messages[1] / messages[0])
-            ham_total, spam_total = totals + alpha * vocabulary
-            for at in entries:
-                ham, spam = counts[words[at]]
-                if ham or spam:
-                    ratio = (spam + alpha) / spam_total / ((ham + alpha) / ham_total)
-                    odds[row] += values[at] * np.log(ratio)
-        label = int(is_spam[row])
-        messages[label] += 1
-        for at in entries:
-            vocabulary += not counts[words[at]].any()
-            counts[words[at], label] += values[at]
-            totals[label] += values[at]
-    return odds
+def _growing_rounds(start: int, end: int) -> Iterator[Round]:
+    while start < end:
+        stop = min(start + math.ceil(REFIT_AFTER * start), end)
+        yield np.arange(start), np.arange(start, stop)
+        start = stop

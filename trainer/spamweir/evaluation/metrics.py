@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
-from spamweir.model.verdicts import NO_OPINION, VERDICTS, Thresholds
+from spamweir.model.verdicts import NO_OPINION, VERDICTS, Thresholds, Verdict
 
 Scores = NDArray[np.float64]
 Labels = NDArray[np.bool_]
@@ -27,7 +27,7 @@ class Figures:
     errors: int
     accuracy: float
     mcc: float
-    confusion: dict[str, dict[str, int]]  # by true label, then by verdict
+    confusion: dict[str, dict[Verdict, int]]  # by true label, then by verdict
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from spamweir.datasets import Corpus
 from spamweir.errors import UserError
-from spamweir.evaluation.filters import Filter, Round, Rows
+from spamweir.evaluation.filters import Filter, Round, RowNumbers
 from spamweir.evaluation.metrics import Scores
 
 Progress = Callable[[int], object]
@@ -24,7 +24,7 @@ class HeldOut:
     rounds: list[Round]
 
     @property
-    def counted(self) -> Rows:
+    def counted(self) -> RowNumbers:
         return np.sort(np.concatenate([held_out for _, held_out in self.rounds]))
 
     @property
@@ -42,7 +42,9 @@ class HeldOut:
             progress(len(held_out))
         return scores
 
-    def curve(self, corpus: Corpus, candidate: Filter, _: Scores) -> list[tuple[int, Scores, Rows]]:
+    def curve(
+        self, corpus: Corpus, candidate: Filter, _: Scores
+    ) -> list[tuple[int, Scores, RowNumbers]]:
         """The first round's held-out scores and rows, after ever more of its rows are learned."""
         learned, held_out = self.rounds[0]
         shuffled = np.random.default_rng(0).permutation(learned)
@@ -68,11 +70,11 @@ class Online:
     """Score each row and then learn it, in `order`. The first `skip` are not counted."""
 
     description: str
-    order: Rows
+    order: RowNumbers
     skip: int
 
     @property
-    def counted(self) -> Rows:
+    def counted(self) -> RowNumbers:
         return np.sort(self.order[self.skip :])
 
     @property
@@ -87,7 +89,9 @@ class Online:
             progress(1)
         return scores
 
-    def curve(self, corpus: Corpus, _: Filter, scores: Scores) -> list[tuple[int, Scores, Rows]]:
+    def curve(
+        self, corpus: Corpus, _: Filter, scores: Scores
+    ) -> list[tuple[int, Scores, RowNumbers]]:
         """The scores and rows of each stretch of the stream, with where it ends."""
         stretches = np.array_split(self.order, min(CURVE_POINTS, len(corpus)))
         ends = np.cumsum([len(rows) for rows in stretches]).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 
 from spamweir.datasets import Corpus
 from spamweir.errors import UserError
-from spamweir.evaluation.filters import Rows
+from spamweir.evaluation.filters import RowNumbers
 from spamweir.evaluation.metrics import (
     EVEN_ODDS,
     Choice,
@@ -85,7 +85,7 @@ def summarise(
     )
 
 
-def _worst(corpus: Corpus, scores: Scores, mistakes: Rows, label: str) -> list[Mistake]:
+def _worst(corpus: Corpus, scores: Scores, mistakes: RowNumbers, label: str) -> list[Mistake]:
     surest = mistakes[np.argsort(-abs(scores[mistakes] - NO_OPINION), kind="stable")]
     return [
         Mistake(row + 1, label, float(scores[row]), corpus.texts[row])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from spamweir.errors import UserError
 from spamweir.feedback import Policy
+from spamweir.messages import Message
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.reports import Label, Report
 
@@ -36,7 +37,7 @@ class Reporting:
 
 
 def simulate(
-    texts: Iterable[str], is_spam: Iterable[bool], reporting: Reporting | None = None
+    messages: Iterable[Message], is_spam: Iterable[bool], reporting: Reporting | None = None
 ) -> Iterator[float]:
     """Yield each row's score before it is learned. With no `reporting`, every row is labelled."""
     policy = Policy({})
@@ -45,23 +46,23 @@ def simulate(
     grace = reporting.delay if reporting.grace is None else reporting.grace
     chance = random.Random(reporting.seed)
     reports: deque[Report] = deque()
-    traffic: deque[str] = deque()
+    traffic: deque[Message] = deque()
 
-    for row, (text, spam) in enumerate(zip(texts, is_spam, strict=True)):
-        [score] = policy.score([text])
+    for row, (message, spam) in enumerate(zip(messages, is_spam, strict=True)):
+        [score] = policy.score([message])
         yield score
 
         now = row * MESSAGE_INTERVAL
         label: Label = "spam" if spam else "ham"
         if row < labelled_first:
-            policy.take([Report(text, label, time=now, operator=True, seed=True)])
+            policy.take([Report(message, label, time=now, operator=True, seed=True)])
         else:
-            traffic.append(text)
+            traffic.append(message)
             noticed = not reporting.only_mistakes or (score > NO_OPINION) != spam
             share = reporting.report_spam if spam else reporting.report_ham
             if chance.random() < share and noticed:
                 due = now + reporting.delay * MESSAGE_INTERVAL
-                reports.append(Report(text, label, f"user {row}", due))
+                reports.append(Report(message, label, f"user {row}", due))
 
         if reports and reports[0].time <= now:
             policy.take([reports.popleft()])

@@ -1,27 +1,22 @@
-"""The kernels behind scikit-learn's interfaces, for notebooks and for holding them to its own."""
+"""The HashingVectorizer: messages in, the rows that they are learned as out."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Self
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import HashingVectorizer
 
-from spamweir.features.batches import featurise
-from spamweir.features.buffers import own_desks
+from spamweir.compiled import kernel
+from spamweir.features.batches import Bounds, TextBatch
+from spamweir.features.buffers import MAX_SLOTS, BufferPair, thread_buffers
 from spamweir.features.hashing import ENCODING, N_BUCKETS
-from spamweir.features.tokens import (
-    FIRST_MEASURE,
-    FIRST_VALUE,
-    MEASURE_MARK,
-    NO_BUCKET,
-    OPENING_MARK,
-    TRIGRAM_MARK,
-    read,
-)
-from spamweir.model.scoring import Scorer, judge, read_to_judge
-from spamweir.text.glyphs import GLYPH_TABLE, code_points, folded_of, typed_of
+from spamweir.features.sources import NO_MARK, source_of
+from spamweir.features.tokens import NO_BUCKET, extract_features, spell_measure
+from spamweir.messages import MessagesLike
+from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs, code_points, folded_of, typed_of
+
+Buckets = NDArray[np.int32]
 
 
 class Feature(bytes):
@@ -35,9 +30,9 @@ class Feature(bytes):
 
 
 class FoldingVectorizer(HashingVectorizer):  # type: ignore[misc]
-    """The binary rows that lessons are learned as.
+    """A stock `HashingVectorizer` with these settings and this analyzer gives the same matrix.
 
-    A stock `HashingVectorizer` with these settings and this analyzer gives the same matrix.
+    `transform` gets there in one kernel, which never builds a feature as a string.
     """
 
     def __init__(self) -> None:
@@ -46,44 +41,32 @@ class FoldingVectorizer(HashingVectorizer):  # type: ignore[misc]
     def build_analyzer(self) -> Callable[[str], list[Feature]]:
         return _analyze
 
-    def transform(self, texts: Iterable[str]) -> csr_matrix:
-        buckets, bounds = featurise(_listed(texts)).sparse
-        rows = csr_matrix((np.ones(len(buckets)), buckets, bounds), (len(bounds) - 1, N_BUCKETS))
-        rows.sort_indices()
-        return rows
+    def transform(self, X: MessagesLike) -> csr_matrix:
+        """Binary rows, each with its indices in the tokeniser's order: the measures come last."""
+        batch = TextBatch.of(X)
+        buckets, bounds = _list_buckets(GLYPH_TABLE, batch.codes, batch.bounds, thread_buffers())
+        return csr_matrix((np.ones(len(buckets)), buckets, bounds), (len(batch), N_BUCKETS))
 
 
-class ScoredRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """The rows that messages are scored as: the deciding part's row, scaled."""
-
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer = scorer
-
-    def fit(self, texts: Iterable[str], labels: object = None) -> Self:
-        return self
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
-
-    def transform(self, texts: Iterable[str]) -> csr_matrix:
-        evidence, desks = self.scorer.evidence, own_desks()
-        buckets, values, sizes = [np.empty(0, np.uint32)], [np.empty(0)], [0]
-        for codes in map(code_points, _listed(texts)):
-            judgement, _ = judge(GLYPH_TABLE, codes, evidence, desks)
-            part = codes[judgement.start : judgement.stop]
-            found = desks[0]["buckets"][: read_to_judge(GLYPH_TABLE, part, evidence, desks[0]).end]
-            leaning = np.sort(found[evidence["leans"][found] != 0])
-            buckets.append(leaning)
-            values.append(np.full(len(leaning), judgement.scale))
-            sizes.append(len(leaning))
-        rows = np.concatenate(values), np.concatenate(buckets), np.cumsum(sizes)
-        return csr_matrix(rows, (len(sizes) - 1, N_BUCKETS))
+VECTORIZER = FoldingVectorizer()  # It has no state, so one serves every thread.
 
 
-def _listed(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str):
-        raise ValueError("Expected an iterable of texts, not one string.")
-    return list(texts)
+@kernel
+def _list_buckets(
+    glyph_table: Glyphs, codes: Codes, bounds: Bounds, scratch: BufferPair
+) -> tuple[Buckets, Bounds]:
+    """Every row's distinct buckets, end to end, and the bounds of each row among them."""
+    buffers, size = scratch[0], 0
+    listed, ends = np.empty(MAX_SLOTS, np.int32), np.zeros(len(bounds), np.int64)
+    for row in range(len(bounds) - 1):
+        end = extract_features(glyph_table, codes[bounds[row] : bounds[row + 1]], buffers).end
+        if size + end > len(listed):
+            listed = np.concatenate((listed, listed))
+        for slot in range(end):
+            listed[size] = buffers.buckets[slot]
+            size += buffers.buckets[slot] != NO_BUCKET
+        ends[row + 1] = size
+    return listed[:size].copy(), ends
 
 
 def _analyze(text: str) -> list[Feature]:
@@ -92,27 +75,12 @@ def _analyze(text: str) -> list[Feature]:
 
 def _spellings(text: str) -> Iterator[str]:
     """Spell out the features that the tokeniser found, from the places that it recorded."""
-    desk = own_desks()[0]
-    layout = read(GLYPH_TABLE, code_points(text), desk)
-    starts, stops, details = desk["starts"], desk["stops"], desk["details"]
-
-    def spell(start: int, stop: int, form: Callable[[int], int] = folded_of) -> str:
-        return "".join(chr(form(glyph)) for glyph in desk["glyphs"][start:stop].tolist())
-
-    for slot in np.flatnonzero(desk["buckets"][: layout.end] != NO_BUCKET).tolist():
-        detail = details[slot]
-        if slot < layout.pairs:
-            yield spell(starts[slot], stops[slot])
-        elif slot < layout.opening:
-            token = slot - layout.pairs
-            yield spell(starts[token - 1], stops[token])
-        elif slot < layout.typed:
-            token = slot - layout.opening
-            yield spell(starts[token], stops[token]) + chr(OPENING_MARK)
-        elif slot < layout.trigrams:
-            yield spell(starts[detail], stops[detail], typed_of)
-        elif slot < layout.measures:
-            yield spell(detail, detail + 3) + chr(TRIGRAM_MARK)
+    buffers = thread_buffers()[0]
+    slots = extract_features(GLYPH_TABLE, code_points(text), buffers)
+    for slot in np.flatnonzero(buffers["buckets"][: slots.end] != NO_BUCKET).tolist():
+        if slot < slots.measures:
+            start, stop, mark, is_typed = source_of(buffers, slots, slot)
+            codes = map(typed_of if is_typed else folded_of, buffers["glyphs"][start:stop].tolist())
+            yield "".join(map(chr, codes)) + ("" if mark == NO_MARK else chr(mark))
         else:
-            measure = FIRST_MEASURE + slot - layout.measures
-            yield chr(measure) + chr(FIRST_VALUE + detail) + chr(MEASURE_MARK)
+            yield spell_measure(slot - slots.measures, buffers["details"][slot])

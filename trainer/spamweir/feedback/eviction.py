@@ -6,7 +6,7 @@ from itertools import cycle
 
 from msgspec.structs import replace
 
-from spamweir.feedback.state import Draft
+from spamweir.feedback.state import LearnerState
 from spamweir.feedback.votes import decide
 from spamweir.model.weighting import WEIGHT_STEP, whole_steps
 from spamweir.reports import DAY
@@ -14,43 +14,43 @@ from spamweir.store.lessons import Lesson, footprint
 
 MAX_LESSON_BYTES = 45_000_000
 # Shedding sorts every lesson, so it makes room for many at once.
-SHED_TO = 0.9
+EVICT_TO = 0.9
 HALF_LIFE = 90 * DAY
 
-Shelf = list[tuple[bytes, Lesson]]
+EvictionGroup = list[tuple[bytes, Lesson]]
 
 
-def shed(draft: Draft, max_lessons: int) -> list[Lesson]:
+def evict(state: LearnerState, max_lessons: int) -> list[Lesson]:
     """If the model is over a cap, drop lessons until it is well under both. Returns them.
 
-    Each label and origin has a shelf, and the fullest shelf gives up its least worthy lesson.
+    Each label and origin has a group, and the fullest group gives up its least worthy lesson.
     So a flood of one kind pushes out its own kind, and not the other label or the operator's.
     """
-    if draft.lessons <= max_lessons and draft.lesson_bytes <= MAX_LESSON_BYTES:
+    if state.lessons <= max_lessons and state.lesson_bytes <= MAX_LESSON_BYTES:
         return []
-    shelves: dict[tuple[str, str], Shelf] = defaultdict(list)
-    for key, entry in draft.entries.items():
+    groups: dict[tuple[str, str], EvictionGroup] = defaultdict(list)
+    for key, entry in state.entries.items():
         if isinstance(entry, Lesson):
-            shelves[entry.label, entry.origin].append((key, entry))
-    for shelf in shelves.values():
-        shelf.sort(key=lambda item: _worth(item[1]), reverse=True)
-    sizes = {name: sum(footprint(lesson) for _, lesson in shelf) for name, shelf in shelves.items()}
+            groups[entry.label, entry.origin].append((key, entry))
+    for group in groups.values():
+        group.sort(key=lambda item: _worth(item[1]), reverse=True)
+    sizes = {name: sum(footprint(lesson) for _, lesson in group) for name, group in groups.items()}
 
-    dropped: dict[tuple[str, str], Shelf] = defaultdict(list)
-    excess = draft.lessons - math.ceil(SHED_TO * max_lessons)
-    while excess > 0 or sum(sizes.values()) > SHED_TO * MAX_LESSON_BYTES:
+    dropped: dict[tuple[str, str], EvictionGroup] = defaultdict(list)
+    excess = state.lessons - math.ceil(EVICT_TO * max_lessons)
+    while excess > 0 or sum(sizes.values()) > EVICT_TO * MAX_LESSON_BYTES:
         fullest = max(sizes, key=sizes.__getitem__)
-        key, lesson = shelves[fullest].pop()
+        key, lesson = groups[fullest].pop()
         dropped[fullest].append((key, lesson))
         sizes[fullest] -= footprint(lesson)
         excess -= 1
     for name, gone in dropped.items():
-        draft.apply((key, None) for key, _ in gone)
-        draft.apply(_heirs(gone, shelves[name]).items())
+        state.apply((key, None) for key, _ in gone)
+        state.apply(_heirs(gone, groups[name]).items())
     return [lesson for gone in dropped.values() for _, lesson in gone]
 
 
-def _heirs(gone: Shelf, survivors: Shelf) -> dict[bytes, Lesson]:
+def _heirs(gone: EvictionGroup, survivors: EvictionGroup) -> dict[bytes, Lesson]:
     """The least worthy survivors, each with the weight of a dropped lesson, faded by its age.
 
     Light lessons are the typical ones. A model that simply lost them would be left with the
@@ -71,7 +71,7 @@ def _raised(lesson: Lesson, weight: float, credit: float) -> Lesson:
     at = next(at for at, vote in enumerate(votes) if vote.label == lesson.label)
     vote = votes[at]
     votes[at] = replace(vote, weight=vote.weight + weight, credit=vote.credit + credit)
-    return decide(lesson.text, tuple(votes)) or lesson
+    return decide(lesson.message, tuple(votes)) or lesson
 
 
 def _worth(lesson: Lesson) -> float:

@@ -2,44 +2,44 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from spamweir.feedback.state import Draft
+from spamweir.feedback.state import LearnerState
 from spamweir.feedback.votes import decide
-from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, Traffic, Vote, digest
+from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, TrafficSample, Vote, digest
 
 BEGINNING = -(2**63)
 # How far a producer's clock may run ahead of the operator's, in milliseconds.
 CLOCK_SKEW = 60_000
 
 
-def forget(draft: Draft, reporter: str | None, since: int | None, now: int) -> int:
+def forget(state: LearnerState, reporter: str | None, since: int | None, now: int) -> int:
     """Leave a mark, then remove what it covers. Returns the number of votes removed."""
     since = BEGINNING if since is None else since
-    votes = _all_votes(draft)
+    votes = _all_votes(state)
     key = b"F" + digest(repr((reporter, since, now)))
-    if key not in draft.entries:  # A replayed command keeps the mark that it left.
+    if key not in state.entries:  # A replayed command keeps the mark that it left.
         times = [vote.time for vote in votes if reporter in (None, vote.reporter)]
         until = max([now, *(time for time in times if time <= now + CLOCK_SKEW)])
-        draft.apply([(key, Forgotten(_hashed(reporter), since, until))])
-    draft.apply(list(_without_forgotten(draft, draft.entries.items())))
-    return len(votes) - len(_all_votes(draft))
+        state.apply([(key, Forgotten(_hashed(reporter), since, until))])
+    state.apply(list(_without_forgotten(state, state.entries.items())))
+    return len(votes) - len(_all_votes(state))
 
 
-def restore(draft: Draft, entries: Mapping[bytes, Entry]) -> None:
+def restore(state: LearnerState, entries: Mapping[bytes, Entry]) -> None:
     """Replace every entry but the marks, which add up."""
-    draft.apply((key, entry) for key, entry in entries.items() if isinstance(entry, Forgotten))
-    live = [key for key, entry in draft.entries.items() if not isinstance(entry, Forgotten)]
-    draft.apply((key, None) for key in live if key not in entries)
-    draft.apply(_without_forgotten(draft, entries.items()))
+    state.apply((key, entry) for key, entry in entries.items() if isinstance(entry, Forgotten))
+    live = [key for key, entry in state.entries.items() if not isinstance(entry, Forgotten)]
+    state.apply((key, None) for key in live if key not in entries)
+    state.apply(_without_forgotten(state, entries.items()))
 
 
-def is_forgotten(draft: Draft, reporter: str | None, time: int) -> bool:
+def is_forgotten(state: LearnerState, reporter: str | None, time: int) -> bool:
     """Whether a mark covers this time: one for everyone, or one for this reporter."""
-    if not draft.marks:
+    if not state.marks:
         return False
     return any(
         mark.since <= time <= mark.until
         for whose in (None, _hashed(reporter))
-        for mark in draft.marks.get(whose, {}).values()
+        for mark in state.marks.get(whose, {}).values()
     )
 
 
@@ -47,15 +47,15 @@ def _hashed(reporter: str | None) -> bytes | None:
     return None if reporter is None else digest(reporter)
 
 
-def _all_votes(draft: Draft) -> list[Vote]:
-    lessons = (entry for entry in draft.entries.values() if isinstance(entry, Lesson))
+def _all_votes(state: LearnerState) -> list[Vote]:
+    lessons = (entry for entry in state.entries.values() if isinstance(entry, Lesson))
     return [vote for lesson in lessons for vote in lesson.votes]
 
 
-def _without_forgotten(draft: Draft, entries: Iterable[Change]) -> Iterator[Change]:
+def _without_forgotten(state: LearnerState, entries: Iterable[Change]) -> Iterator[Change]:
     for key, entry in entries:
         if isinstance(entry, Lesson):
-            kept = tuple(v for v in entry.votes if not is_forgotten(draft, v.reporter, v.time))
-            yield key, entry if kept == entry.votes else decide(entry.text, kept)
-        elif isinstance(entry, Traffic):
-            yield key, None if is_forgotten(draft, None, entry.time) else entry
+            kept = tuple(v for v in entry.votes if not is_forgotten(state, v.reporter, v.time))
+            yield key, entry if kept == entry.votes else decide(entry.message, kept)
+        elif isinstance(entry, TrafficSample):
+            yield key, None if is_forgotten(state, None, entry.time) else entry

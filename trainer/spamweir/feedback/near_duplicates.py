@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 from spamweir.compiled import kernel
-from spamweir.features.batches import Buckets, featurise
 from spamweir.features.hashing import N_BUCKETS
-from spamweir.feedback.state import Draft
+from spamweir.features.tokens import MEASURES
+from spamweir.features.vectorizer import VECTORIZER, Buckets
+from spamweir.feedback.state import LearnerState
 from spamweir.store.lessons import Lesson
 
 RING = 1000  # lessons of each kind
@@ -21,11 +23,16 @@ ALIKE = 0.4
 Sketches = NDArray[np.uint16]
 
 
+def wording(rows: csr_matrix, row: int) -> Buckets:
+    """A row's buckets without the measures, which unrelated messages of one length share."""
+    return np.asarray(rows.indices[rows.indptr[row] : rows.indptr[row + 1]][:-MEASURES])
+
+
 class Recent:
     """The latest lessons of one kind, as a ring of MinHash sketches."""
 
-    def __init__(self, draft: Draft, is_of_kind: Callable[[Lesson], bool]) -> None:
-        self._draft = draft
+    def __init__(self, state: LearnerState, is_of_kind: Callable[[Lesson], bool]) -> None:
+        self._state = state
         self._is_of_kind = is_of_kind
         self._sketches = np.empty((RING, BINS), np.uint16)
         self._keys: list[bytes] = []
@@ -40,11 +47,11 @@ class Recent:
             self._added += 1
 
     def reload(self) -> None:
-        """Start again from the draft's entries."""
+        """Start again from the state's entries."""
         self._keys, self._added = [], 0
-        lessons = [(key, lesson) for key in self._draft.entries if (lesson := self._lesson(key))]
+        lessons = [(key, lesson) for key in self._state.entries if (lesson := self._lesson(key))]
         for key, lesson in lessons[-RING:]:
-            self.note(key, featurise([lesson.text]).wording(0))
+            self.note(key, wording(VECTORIZER.transform([lesson.message]), 0))
 
     def variants(self, buckets: Buckets) -> Iterator[Lesson]:
         """The lessons that are like a message."""
@@ -54,16 +61,16 @@ class Recent:
             yield from filter(None, map(self._lesson, keys))
 
     def _lesson(self, key: bytes) -> Lesson | None:
-        lesson = self._draft.lesson(key)
+        lesson = self._state.lesson(key)
         return lesson if lesson and self._is_of_kind(lesson) else None
 
 
-class Resemblance:
+class NearDuplicateIndex:
     """The two kinds of lesson whose variants the policy asks about."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.reported_spam = Recent(draft, lambda it: it.label == "spam" and it.origin != "seed")
-        self.corrected_ham = Recent(draft, lambda it: (it.label, it.origin) == ("ham", "operator"))
+    def __init__(self, state: LearnerState) -> None:
+        self.reported_spam = Recent(state, lambda it: it.label == "spam" and it.origin != "seed")
+        self.corrected_ham = Recent(state, lambda it: (it.label, it.origin) == ("ham", "operator"))
         self.reload()
 
     def note(self, key: bytes, buckets: Buckets) -> None:

@@ -3,18 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 from spamweir.errors import UserError
-from spamweir.features.batches import featurise
 from spamweir.feedback import forgetting
 from spamweir.feedback.corrections import Corrections
 from spamweir.feedback.counterweight import Counterweight
-from spamweir.feedback.eviction import shed
+from spamweir.feedback.eviction import evict
 from spamweir.feedback.intake import Intake
-from spamweir.feedback.near_duplicates import Resemblance
-from spamweir.feedback.state import Draft
+from spamweir.feedback.near_duplicates import NearDuplicateIndex
+from spamweir.feedback.state import LearnerState
+from spamweir.messages import Messages, MessagesLike
 from spamweir.reports import MAX_LESSONS, Receipt, Report
-from spamweir.store.lessons import Change, Entry, storable_reporter, storable_text
-
-CHUNK = 200  # reports featurised at once
+from spamweir.store.lessons import Change, Entry, storable_reporter
 
 
 class Policy:
@@ -24,37 +22,30 @@ class Policy:
     """
 
     def __init__(self, entries: Mapping[bytes, Entry], max_lessons: int = MAX_LESSONS) -> None:
-        self._draft = Draft(entries)
-        self._resemblance = Resemblance(self._draft)
-        self._intake = Intake(self._draft, self._resemblance)
-        self._counterweight = Counterweight(self._draft, self._resemblance)
-        self._corrections = Corrections(self._draft)
+        self._state = LearnerState(entries)
+        self._near_duplicates = NearDuplicateIndex(self._state)
+        self._intake = Intake(self._state, self._near_duplicates)
+        self._counterweight = Counterweight(self._state, self._near_duplicates)
+        self._corrections = Corrections(self._state)
         self._max_lessons = max_lessons
 
-    def score(self, texts: Sequence[str]) -> list[float]:
+    def score(self, messages: MessagesLike) -> list[float]:
         """The scores that replicas will give once they have every change made so far."""
-        scores: list[float] = self._draft.weigher.score(featurise(texts)).tolist()
+        scores: list[float] = self._state.scorer.score(messages).tolist()
         return scores
 
     def take(self, reports: Sequence[Report]) -> list[Receipt]:
         """Learn from the reports, one after another. None should be dated in the future."""
-        receipts = []
         self._counterweight.count_reports(len(reports))
-        for start in range(0, len(reports), CHUNK):
-            chunk = reports[start : start + CHUNK]
-            texts = [storable_text(report.text) for report in chunk]
-            rows = featurise(texts)
-            for row, report in enumerate(chunk):
-                receipts.append(self._intake.take(report, texts[row], rows, row))
-        return receipts
+        return list(map(self._intake.take, reports))
 
-    def offer(self, texts: Sequence[str]) -> None:
+    def offer(self, messages: MessagesLike) -> None:
         """Keep, in memory only, a sample of traffic that is older than the grace period."""
-        self._counterweight.offer(texts)
+        self._counterweight.offer(Messages.of(messages))
 
     def settle(self, now: int) -> int:
-        """Shed, counterweigh and uphold. Returns how many of the operator's lessons were shed."""
-        gone = shed(self._draft, self._max_lessons)
+        """Evict, counterweigh and uphold. Returns how many of the operator's lessons went."""
+        gone = evict(self._state, self._max_lessons)
         self._counterweight.settle(now)
         self._corrections.uphold()
         return sum(lesson.origin != "user" for lesson in gone)
@@ -67,14 +58,14 @@ class Policy:
         if reporter is None and since is None:
             raise UserError("Say whose reports to forget, or since when.")
         name = None if reporter is None else storable_reporter(reporter)
-        return forgetting.forget(self._draft, name, since, now)
+        return forgetting.forget(self._state, name, since, now)
 
     def restore(self, entries: Mapping[bytes, Entry]) -> None:
         """Replace the model, leaving out whatever either of the two has forgotten."""
-        forgetting.restore(self._draft, entries)
-        self._resemblance.reload()
+        forgetting.restore(self._state, entries)
+        self._near_duplicates.reload()
         self._counterweight.pause()
 
     def drain(self) -> list[Change]:
         """The changes since the last drain, one for each key. Write them in this order."""
-        return self._draft.drain()
+        return self._state.drain()

@@ -5,13 +5,15 @@ from typing import TypeVar
 
 from spamweir.feedback.allowance import Allowances
 from spamweir.feedback.credit import Credit
-from spamweir.model.weighting import Weigher
-from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, Traffic, Vote, footprint
+from spamweir.model.naive_bayes import SparseMultinomialNB
+from spamweir.model.scoring import Scorer
+from spamweir.store.lesson_store import learn_replacements
+from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, TrafficSample, Vote, footprint
 
 Indexed = TypeVar("Indexed")
 
 
-class Draft:
+class LearnerState:
     """Entries, the changes not yet drained, and indexes and totals to read.
 
     All of those derive from the entries, so a new learner arrives at the same ones.
@@ -19,11 +21,12 @@ class Draft:
 
     def __init__(self, entries: Mapping[bytes, Entry]) -> None:
         self.entries: dict[bytes, Entry] = {}
-        self.weigher = Weigher()
+        self.model = SparseMultinomialNB.empty()
+        self.scorer = Scorer(self.model.table)
         self.allowances = Allowances()
         self.credit = Credit()
         # Each index has its latest change last.
-        self.traffic: dict[bytes, Traffic] = {}
+        self.traffic: dict[bytes, TrafficSample] = {}
         self.corrections: dict[bytes, Lesson] = {}
         self.known_ham: dict[bytes, Lesson] = {}
         self.marks: dict[bytes | None, dict[bytes, Forgotten]] = {}  # by hashed reporter
@@ -43,17 +46,17 @@ class Draft:
         return _votes(self._at_last_drain.get(key))
 
     def apply(self, changes: Iterable[Change]) -> None:
-        """Store the changes and count them in the weigher."""
-        signed: list[tuple[Entry, int]] = []
+        """Store the changes and count them in the model."""
+        replaced = []
         for key, new in changes:
             old = self.entries.get(key)
             if new != old:
                 self.store(key, new)
-                signed += [(it, sign) for it, sign in ((old, -1), (new, 1)) if it is not None]
-        self.weigher.add_entries(signed)
+                replaced.append((old, new))
+        learn_replacements(self.model, replaced)
 
     def store(self, key: bytes, new: Entry | None) -> None:
-        """Store one change that the caller has already counted in the weigher."""
+        """Store one change that the caller has already counted in the model."""
         old = self.entries.pop(key, None)
         self._at_last_drain.setdefault(key, old)
         self.revision += 1
@@ -87,7 +90,7 @@ class Draft:
                 _index(self.corrections, key, entry, sign)
             if entry.label == "ham" and origin != "user":
                 _index(self.known_ham, key, entry, sign)
-        elif isinstance(entry, Traffic):
+        elif isinstance(entry, TrafficSample):
             self.traffic_bytes += sign * footprint(entry)
             self.credit.used += sign * entry.credit
             _index(self.traffic, key, entry, sign)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from spamweir.messages import Message
 from spamweir.reports import Label
 from spamweir.store.lessons import Lesson, Vote, digest
 
@@ -32,16 +33,16 @@ def lead(votes: Sequence[Vote], label: Label) -> int:
     return 2 * [vote.label for vote in votes].count(label) - len(votes)
 
 
-def decide(text: str, votes: tuple[Vote, ...]) -> Lesson | None:
+def decide(message: Message, votes: tuple[Vote, ...]) -> Lesson | None:
     """The operator wins, then the majority. A tie teaches nothing."""
     if not votes:
         return None
     if (first := votes[0]).origin != "user":
-        return Lesson(text, first.label, first.weight + first.boost, votes)
+        return Lesson.of(message, first.label, first.weight + first.boost, votes)
     spam_lead = lead(votes, "spam")
     label: Label = "spam" if spam_lead > 0 else "ham"
     side = [vote for vote in votes if vote.label == label] if spam_lead else []
     weight = sum([vote.weight for vote in side], 0.0)
     if abs(spam_lead) >= QUORUM:
         weight += sum([vote.boost for vote in side])
-    return Lesson(text, label, weight, votes)
+    return Lesson.of(message, label, weight, votes)

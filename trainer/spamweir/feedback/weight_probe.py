@@ -1,8 +1,13 @@
 """Trying a message on the model at one weight after another."""
 
-from spamweir.features.batches import Rows
+from spamweir.features.batches import TextBatch
+from spamweir.features.vectorizer import VECTORIZER
+from spamweir.feedback.near_duplicates import wording
+from spamweir.messages import Message
+from spamweir.model.naive_bayes import SparseMultinomialNB
+from spamweir.model.scoring import Scorer
 from spamweir.model.verdicts import Thresholds
-from spamweir.model.weighting import Weigher, whole_steps
+from spamweir.model.weighting import error_weights, whole_steps
 from spamweir.reports import Label
 from spamweir.store.lessons import Lesson
 
@@ -17,13 +22,14 @@ RISE_SHARE, LEAST_RISE = 1 / 4, 1 / 4
 OVERSHOOT, MOST_OVERSHOOT = 3, 4.0
 
 
-class Trial:
-    """One message, whose label and weight in the weigher can be set at will."""
+class WeightProbe:
+    """One message, whose label and weight in the model can be set at will."""
 
-    def __init__(self, weigher: Weigher, rows: Rows, row: int, lesson: Lesson | None) -> None:
-        self._weigher, self._rows, self._row = weigher, rows, row
+    def __init__(self, model: SparseMultinomialNB, message: Message, lesson: Lesson | None) -> None:
+        self._model, self._scorer = model, Scorer(model.table)
+        self._batch, self._row = TextBatch.of([message]), VECTORIZER.transform([message])
         self._score: float | None = None
-        self.wording = rows.wording(row)
+        self.wording = wording(self._row, 0)
         self.label: Label = lesson.label if lesson else "ham"
         self.weight = lesson.weight if lesson else 0.0
 
@@ -31,28 +37,28 @@ class Trial:
         if label != self.label:
             self.set(self.label, 0.0)
         if weight != self.weight:
-            self._weigher.add_row(self._rows, self._row, label == "spam", weight - self.weight)
+            self._model.partial_fit(self._row, label == "spam", sample_weight=weight - self.weight)
             self._score = None
         self.label, self.weight = label, weight
 
     def score(self) -> float:
         if self._score is None:
-            self._score = self._weigher.score_row(self._rows, self._row)
+            self._score = float(self._scorer.score_batch(self._batch)[0])
         return self._score
 
     def error_weight(self) -> float:
-        return self._weigher.error_weight(self._rows, self._row, self.label == "spam")
+        return float(error_weights(self._model, self._batch, self._row, self.label == "spam")[0])
 
     def is_disobeyed(self) -> bool:
         """Whether a trained model gives the message another verdict than its label."""
         score = self.score()
         obeyed = score > THRESHOLDS.spam if self.label == "spam" else score < THRESHOLDS.ham
-        return not obeyed and self._weigher.trained
+        return not obeyed and self._scorer.trained
 
-    def insist(self, most: float = MAX_WEIGHT) -> float:
+    def raise_until_confident(self, most: float = MAX_WEIGHT) -> float:
         """Raise the weight, up to `most`, until the model is sure. Returns the rise."""
         start = self.weight
-        while self.weight < most and not self._is_sure() and self._weigher.trained:
+        while self.weight < most and not self._is_sure() and self._scorer.trained:
             rise = max(LEAST_RISE, whole_steps(RISE_SHARE * self.weight))
             self.set(self.label, min(self.weight + rise, most))
         if self.label == "spam" and self.weight > start:

@@ -17,7 +17,7 @@ _DELIMITER_END = re.compile(rb"(?P<closing>--)?[ \t]*+(?:\r?\n|\Z)")
 
 
 @dataclass(slots=True)
-class Part:
+class MailPart:
     """`subject` and the body, which spans `start` to `end` of the mail, are not yet decoded."""
 
     subject: bytes
@@ -27,7 +27,7 @@ class Part:
     is_text: bool
 
 
-def mail_parts(raw: bytes) -> Iterator[Part]:
+def mail_parts(raw: bytes) -> Iterator[MailPart]:
     """Every part in reading order, the mail itself first.
 
     A container that is too deep, or whose boundary never occurs, counts as text. The last part
@@ -49,7 +49,7 @@ def mail_parts(raw: bytes) -> Iterator[Part]:
             # A mail that calls its only part an attachment still shows it.
             is_attached = content.is_attachment and depth > 0
             is_text = content.media_type.startswith("text/") and not is_attached
-        yield Part(fields.get(b"subject", b""), content, start, end, is_text)
+        yield MailPart(fields.get(b"subject", b""), content, start, end, is_text)
 
 
 def _children(raw: bytes, start: int, end: int, content: Content, most: int) -> list[_Span]:

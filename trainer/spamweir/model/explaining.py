@@ -1,18 +1,19 @@
-"""Why a message got its score: the pieces of its text, and how hard each one pushed."""
+"""Why a message got its score: the pieces of its text, and what each one added."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from spamweir.compiled import kernel
-from spamweir.features.batches import Bounds, featurise
-from spamweir.features.buffers import Desk, Desks, own_desks
-from spamweir.features.tokens import Layout
-from spamweir.model.scoring import Floats, Scorer, judge, read_to_judge, span_of
-from spamweir.model.table import Evidence, push_of, tilt_of
+from spamweir.features.batches import Bounds, TextBatch
+from spamweir.features.buffers import BufferPair, thread_buffers
+from spamweir.features.sources import source_of
+from spamweir.features.tokens import TRIGRAM_MARK, FeatureSlots
+from spamweir.messages import Message, Messages, MessagesLike
+from spamweir.model.scoring import Floats, Scorer, extract_for_scoring, judge, span_of
+from spamweir.model.table import ScoringTable, contribution_of, normaliser_of
 from spamweir.model.verdicts import NO_OPINION
+from spamweir.text.buffers import ScratchBuffers
 from spamweir.text.glyphs import GLYPH_TABLE, IDEOGRAPH, Codes, Glyphs, code_points, kind_of
 
 PRIOR = 0.0  # the model starts every message at even odds
@@ -21,19 +22,17 @@ LONGEST_PHRASE = 4  # of ideographs, which say little one by one
 Spans = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
-class Piece:
-    """`text` is `message[start:stop]`. A positive `push` is log-odds towards spam."""
+class Piece(msgspec.Struct, frozen=True):
+    """The text from `start` to `stop`, and what it adds to the log-odds of spam."""
 
     text: str
     start: int
     stop: int
-    push: float
+    contribution: float = msgspec.field(name="push")  # its name in `explain --json`
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """`prior`, `rest` and the pieces' pushes add up to the log-odds of `score`.
+class Explanation(msgspec.Struct, frozen=True):
+    """`prior`, `rest` and the pieces' contributions add up to the log-odds of `score`.
 
     `rest` comes from the message's length and make-up. If a part of a long message decided its
     score, the pieces are those of that part.
@@ -45,101 +44,116 @@ class Explanation:
     rest: float
 
 
-def explain(scorer: Scorer, text: str) -> Explanation:
+def explain(scorer: Scorer, message: Message) -> Explanation:
     """The pieces are in the order of the text. Those that changed nothing are left out."""
     if not scorer.trained:
         return Explanation(NO_OPINION, PRIOR, [], 0.0)
-    spans, pushes, rest = _pieces(GLYPH_TABLE, code_points(text), scorer.evidence, own_desks())
+    text = message.text
+    spans, contributions, rest = _pieces(
+        GLYPH_TABLE, code_points(text), scorer.table, thread_buffers()
+    )
     pieces = [
-        Piece(text[start:stop], start, stop, push)
-        for (start, stop), push in zip(spans.tolist(), pushes.tolist(), strict=True)
-        if push
+        Piece(text[start:stop], start, stop, contribution)
+        for (start, stop), contribution in zip(spans.tolist(), contributions.tolist(), strict=True)
+        if contribution
     ]
-    return Explanation(float(scorer.score([text])[0]), PRIOR, pieces, rest)
+    return Explanation(float(scorer.score([message])[0]), PRIOR, pieces, rest)
 
 
-def top_reasons(scorer: Scorer, texts: Sequence[str], limit: int = 3) -> list[list[str]]:
-    """For each text, the pieces that push hardest towards spam, the hardest first."""
+def top_reasons(scorer: Scorer, messages: MessagesLike, limit: int = 3) -> list[list[str]]:
+    """For each message, the pieces that add most to its score, the largest first."""
+    messages = Messages.of(messages)
     if not scorer.trained:
-        return [[] for _ in texts]
-    rows = featurise(texts)
-    top = _top_spans(GLYPH_TABLE, rows.codes, rows.bounds, scorer.evidence, own_desks(), limit)
+        return [[] for _ in messages]
+    batch = TextBatch.of(messages)
+    top = _top_spans(GLYPH_TABLE, batch.codes, batch.bounds, scorer.table, thread_buffers(), limit)
     return [
         [text[start:stop] for start, stop in spans if stop]
-        for text, spans in zip(texts, top.tolist(), strict=True)
+        for text, spans in zip(messages.texts, top.tolist(), strict=True)
     ]
 
 
 @kernel
 def _top_spans(
-    table: Glyphs, codes: Codes, bounds: Bounds, evidence: Evidence, desks: Desks, limit: int
+    glyph_table: Glyphs,
+    codes: Codes,
+    bounds: Bounds,
+    table: ScoringTable,
+    scratch: BufferPair,
+    limit: int,
 ) -> Spans:
     top = np.zeros((len(bounds) - 1, limit, 2), np.int64)
     for row in range(len(top)):
-        spans, pushes, _ = _pieces(table, codes[bounds[row] : bounds[row + 1]], evidence, desks)
-        for rank in range(min(limit, len(pushes))):
-            piece = pushes.argmax()
-            if pushes[piece] > 0:
+        spans, contributions, _ = _pieces(
+            glyph_table, codes[bounds[row] : bounds[row + 1]], table, scratch
+        )
+        for rank in range(min(limit, len(contributions))):
+            piece = contributions.argmax()
+            if contributions[piece] > 0:
                 top[row, rank, 0], top[row, rank, 1] = spans[piece, 0], spans[piece, 1]
-                pushes[piece] = 0
+                contributions[piece] = 0
     return top
 
 
 @kernel
 def _pieces(
-    table: Glyphs, codes: Codes, evidence: Evidence, desks: Desks
+    glyph_table: Glyphs, codes: Codes, table: ScoringTable, scratch: BufferPair
 ) -> tuple[Spans, Floats, float]:
-    """Each piece's span and push, and the push of the measures."""
-    judgement, layout = judge(table, codes, evidence, desks)
-    desk = desks[0]
-    if judgement.stop - judgement.start != layout.used or judgement.start:
-        layout = read_to_judge(table, codes[judgement.start : judgement.stop], evidence, desk)
-    by_token, rest = _token_pushes(evidence, desk, layout)
-    spans, pushes = np.empty((layout.pairs, 2), np.int64), np.zeros(layout.pairs)
+    """Each piece's span and contribution, and the contribution of the measures."""
+    judgement, slots = judge(glyph_table, codes, table, scratch)
+    buffers = scratch[0]
+    if judgement.stop - judgement.start != slots.used or judgement.start:
+        slots = extract_for_scoring(
+            glyph_table, codes[judgement.start : judgement.stop], table, buffers
+        )
+    by_token, rest = _token_contributions(table, buffers, slots)
+    spans, contributions = np.empty((slots.pairs, 2), np.int64), np.zeros(slots.pairs)
     piece, first = -1, 0
-    for token in range(layout.pairs):
-        if not (token and _continues(desk, by_token, first, token)):
+    for token in range(slots.pairs):
+        if not (token and _continues(buffers, by_token, first, token)):
             piece, first = piece + 1, token
-        start, stop = span_of(desk, first, token)
+        start, stop = span_of(buffers, first, token)
         spans[piece, 0], spans[piece, 1] = judgement.start + start, judgement.start + stop
-        pushes[piece] += judgement.scale * by_token[token]
-    return spans[: piece + 1], pushes[: piece + 1], judgement.scale * rest
+        contributions[piece] += judgement.scale * by_token[token]
+    return spans[: piece + 1], contributions[: piece + 1], judgement.scale * rest
 
 
 @kernel
-def _continues(desk: Desk, pushes: Floats, first: int, token: int) -> bool:
+def _continues(buffers: ScratchBuffers, contributions: Floats, first: int, token: int) -> bool:
     """Whether a token belongs to the piece that `first` began."""
-    before, start = desk.stops[token - 1] - 1, desk.starts[token]
-    if desk.origins[before] == desk.origins[start]:
+    before, start = buffers.stops[token - 1] - 1, buffers.starts[token]
+    if buffers.origins[before] == buffers.origins[start]:
         return True  # one character, such as "…", made both
     return bool(
-        kind_of(desk.glyphs[start - 1]) == kind_of(desk.glyphs[start]) == IDEOGRAPH
-        and pushes[first] * pushes[token] > 0
+        kind_of(buffers.glyphs[start - 1]) == kind_of(buffers.glyphs[start]) == IDEOGRAPH
+        and contributions[first] * contributions[token] > 0
         and token - first < LONGEST_PHRASE
     )
 
 
 @kernel
-def _token_pushes(evidence: Evidence, desk: Desk, layout: Layout) -> tuple[Floats, float]:
-    """Share each feature's push among the tokens that it came from."""
-    pushes, rest, tilt = np.zeros(layout.pairs), 0.0, tilt_of(evidence)
-    middle = 0
-    for slot in range(layout.end):
-        push = push_of(evidence, desk.buckets[slot], tilt)
-        if slot < layout.pairs:
-            pushes[slot] += push
-        elif slot < layout.opening:
-            token = slot - layout.pairs
-            pushes[max(token - 1, 0)] += push / 2
-            pushes[token] += push / 2
-        elif slot < layout.typed:
-            pushes[slot - layout.opening] += push
-        elif slot < layout.trigrams:
-            pushes[desk.details[slot]] += push
-        elif slot < layout.measures:
-            while middle + 1 < layout.pairs and desk.starts[middle + 1] <= desk.details[slot] + 1:
-                middle += 1
-            pushes[middle] += push
-        else:
-            rest += push
-    return pushes, rest
+def _token_contributions(
+    table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots
+) -> tuple[Floats, float]:
+    """Share each feature's contribution among the tokens that it came from."""
+    contributions, rest, normaliser = np.zeros(slots.pairs), 0.0, normaliser_of(table)
+    tokens = _token_at_each_place(buffers, slots)
+    for slot in range(slots.measures):
+        contribution = contribution_of(table, buffers.buckets[slot], normaliser)
+        start, stop, mark, _ = source_of(buffers, slots, slot)
+        if mark == TRIGRAM_MARK:  # It goes to the token at its middle.
+            start, stop = start + 1, stop - 1
+        contributions[tokens[start]] += contribution / 2
+        contributions[tokens[stop - 1]] += contribution / 2
+    for slot in range(slots.measures, slots.end):
+        rest += contribution_of(table, buffers.buckets[slot], normaliser)
+    return contributions, rest
+
+
+@kernel
+def _token_at_each_place(buffers: ScratchBuffers, slots: FeatureSlots) -> NDArray[np.int64]:
+    """A space counts with the token before it."""
+    tokens = np.zeros(buffers.stops[slots.pairs - 1] + 1 if slots.pairs else 0, np.int64)
+    for token in range(1, slots.pairs):
+        tokens[buffers.starts[token]] = 1
+    return np.cumsum(tokens)

@@ -1,127 +1,125 @@
-"""The model: a MultinomialNB whose counts are the weighted sum of the lessons."""
+"""The MultinomialNB that every lesson is learned by."""
 
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from itertools import pairwise, starmap
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, issparse
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import Pipeline
 
-from spamweir.compiled import kernel
-from spamweir.errors import UserError
-from spamweir.features.batches import Bounds, Buckets, Counts, featurise
+from spamweir.compiled import borrowing
 from spamweir.features.hashing import N_BUCKETS
-from spamweir.features.tokens import MEASURES
-from spamweir.features.vectorizer import ScoredRows
+from spamweir.features.vectorizer import Buckets
 from spamweir.model.scoring import Floats, Scorer
-from spamweir.model.table import ALPHA, HAM, SPAM, Evidence, copy_of, no_evidence, note_counts
+from spamweir.model.table import ALPHA, HAM, SPAM, TABLE, ScoringTable, update_bucket
 
-CHUNK = 2**20  # characters featurised at once
-
-
-class Term(NamedTuple):
-    """A sum of rows, to learn if `sign` is 1 and to undo if it is -1."""
-
-    counts: Counts
-    label: int
-    sign: int
+Labels = NDArray[np.int64]
 
 
-class Model:
-    """Learns only through `partial_fit`. For one thread; other threads use its `scorer()`.
+class SparseMultinomialNB(MultinomialNB):  # type: ignore[misc]
+    """A `MultinomialNB` whose `partial_fit` touches only the features that it is given.
 
-    With weights in whole steps, neither the order of lessons nor their batching changes a count.
+    It takes the rows of `FoldingVectorizer`, with 0 for ham and 1 for spam. The stock class
+    recomputes two million logarithms at every call; this one keeps a `ScoringTable` up to date.
+    For one thread: other threads use its `scorer()`.
     """
 
     def __init__(self) -> None:
         # Reports say nothing of how common spam is, so the prior stays at even odds.
-        self._classifier = MultinomialNB(alpha=ALPHA, fit_prior=False)
-        self._evidence = no_evidence()
+        super().__init__(alpha=ALPHA, fit_prior=False)
 
-    def learn(self, texts: Sequence[str], is_spam: ArrayLike, weights: ArrayLike) -> None:
-        """Learn lessons with one `partial_fit`. A negative weight undoes a lesson exactly."""
-        labels = np.full(len(texts), is_spam, np.int64)
-        by_row = np.full(len(texts), weights, np.float64)
-        self._fit(_summed(texts, labels, by_row))
+    @classmethod
+    def empty(cls) -> Self:
+        """A model that has learned nothing, and so scores everything 0.5."""
+        return cls().fit(csr_matrix((0, N_BUCKETS)), [])
 
-    def learn_counts(self, added: Sequence[Counts] = (), removed: Sequence[Counts] = ()) -> None:
-        """Learn summed messages as ham, and undo others, with one `partial_fit`."""
-        self._fit([Term(it, HAM, 1) for it in added] + [Term(it, HAM, -1) for it in removed])
+    def fit(self, X: csr_matrix, y: ArrayLike, sample_weight: ArrayLike = 1.0) -> Self:
+        self.classes_, self.n_features_in_ = np.array([HAM, SPAM]), N_BUCKETS
+        self.class_log_prior_ = np.log([0.5, 0.5])
+        # In this order, a feature's two counts share a cache line.
+        self.feature_count_ = np.zeros((2, N_BUCKETS), order="F")
+        self._tables = np.zeros(1, TABLE)  # A lone record would be read-only once unpickled.
+        return self.partial_fit(X, y, sample_weight=sample_weight)
+
+    def partial_fit(
+        self,
+        X: csr_matrix,
+        y: ArrayLike,
+        classes: ArrayLike = (HAM, SPAM),
+        sample_weight: ArrayLike = 1.0,
+    ) -> Self:
+        """Add the weighted rows to the counts. A negative weight undoes a row.
+
+        With weights in whole steps, neither the order of rows nor their batching changes a count.
+        """
+        if not hasattr(self, "classes_"):
+            return self.fit(X, y, sample_weight)
+        if not issparse(X) or X.shape[1] != N_BUCKETS:
+            raise ValueError(f"Expected sparse rows of {N_BUCKETS} features.")
+        labels = np.full(X.shape[0], y, np.int64)
+        if not {*labels.tolist(), *np.ravel(classes).tolist()} <= {HAM, SPAM}:
+            raise ValueError(f"The classes are {HAM} for ham and {SPAM} for spam.")
+        weights = np.full(len(labels), sample_weight, np.float64)
+        _add_rows(*csr_arrays(X), labels, weights, self.feature_count_, self.table)
+        return self
 
     @property
-    def classifier(self) -> MultinomialNB:
-        """A copy that can predict: two empty rows that cancel out renew its probabilities."""
-        copy = deepcopy(self._classifier)
-        return copy.partial_fit(csr_matrix((2, N_BUCKETS)), [HAM, HAM], [HAM, SPAM], [1, -1])
+    def table(self) -> ScoringTable:
+        """It changes as the model learns."""
+        return self._tables[0]
+
+    @property
+    def class_count_(self) -> Floats:
+        return np.array(self.table["class_weights"])
+
+    @property
+    def feature_log_prob_(self) -> Floats:
+        """For the stock `predict` methods. Kernels read the table instead."""
+        smoothed = self.feature_count_ + ALPHA
+        return np.asarray(np.log(smoothed) - np.log(smoothed.sum(axis=1, keepdims=True)))
 
     def scorer(self) -> Scorer:
-        return Scorer(self._evidence)
-
-    def pipeline(self) -> Pipeline:
-        """A snapshot for notebooks: column 1 of its `predict_proba(texts)` is the score."""
-        if not (scorer := self.scorer()).trained:
-            raise UserError("The model has not learned enough of both spam and ham to be used.")
-        return Pipeline([("rows", ScoredRows(scorer)), ("classifier", self.classifier)])
-
-    def _fit(self, terms: list[Term]) -> None:
-        terms = [term for term in terms if len(term.counts.buckets) or term.counts.weight]
-        if not terms:
-            return
-        # A sum goes in as one row of weight 1, and an empty row carries the rest of its weight.
-        sizes, labels, weights = [0], [], []
-        for counts, label, sign in terms:
-            sizes += [len(counts.buckets), 0]
-            labels += [label, label]
-            weights += [sign, sign * (counts.weight - 1)]
-        values = np.concatenate([term.counts.values for term in terms], dtype=np.float64)
-        buckets = np.concatenate([term.counts.buckets for term in terms], dtype=np.int32)
-        rows = csr_matrix((values, buckets, np.cumsum(sizes)), (len(labels), N_BUCKETS))
-        self._classifier.partial_fit(rows, labels, [HAM, SPAM], weights)
-        del self._classifier.feature_log_prob_  # 16 MB that the kernels do not read.
-
-        evidence = copy_of(self._evidence)  # Scorers hold the old one.
-        _refresh(evidence, buckets, self._classifier.feature_count_)
-        evidence["class_weights"] = self._classifier.class_count_
-        evidence["class_masses"] = self._classifier.feature_count_.sum(axis=1)
-        self._evidence = evidence
+        """A snapshot, which later learning leaves as it is."""
+        return Scorer(self._tables.view(np.uint8).copy().view(TABLE)[0])
 
 
-def _summed(texts: Sequence[str], labels: NDArray[np.int64], weights: Floats) -> list[Term]:
-    sums = np.zeros((2, N_BUCKETS))
-    for chunk in _chunks(texts):
-        _accumulate(*featurise(texts[chunk]).sparse, labels[chunk], weights[chunk], sums)
-    terms = []
-    for label in (HAM, SPAM):
-        buckets = np.flatnonzero(sums[label] != 0).astype(np.int32)
-        values, weight = sums[label, buckets], weights[labels == label].sum()
-        # MultinomialNB takes a negative weight, but no negative count.
-        gains, losses = values > 0, values < 0
-        terms.append(Term(Counts(buckets[gains], values[gains], weight), label, 1))
-        terms.append(Term(Counts(buckets[losses], -values[losses], 0.0), label, -1))
-    return terms
+def csr_arrays(rows: csr_matrix) -> tuple[Floats, Buckets, NDArray[np.int32]]:
+    """The values, buckets and bounds of sparse rows, in the types that kernels are compiled for."""
+    rows = rows.tocsr()
+    return (
+        np.asarray(rows.data, np.float64),
+        np.asarray(rows.indices, np.int32),
+        np.asarray(rows.indptr, np.int32),
+    )
 
 
-def _chunks(texts: Sequence[str]) -> Iterator[slice]:
-    # Even an empty text has features, so each text counts for some characters more than it has.
-    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + MEASURES)
-    cuts = np.flatnonzero(np.diff(ends // CHUNK)) + 1
-    return starmap(slice, pairwise([0, *cuts.tolist(), len(texts)]))
-
-
-@kernel
-def _accumulate(
-    buckets: Buckets, bounds: Bounds, labels: NDArray[np.int64], weights: Floats, sums: Floats
+@borrowing
+def _add_rows(
+    values: Floats,
+    buckets: Buckets,
+    bounds: NDArray[np.int32],
+    labels: Labels,
+    weights: Floats,
+    counts: Floats,
+    table: ScoringTable,
 ) -> None:
     for row in range(len(labels)):
-        for bucket in buckets[bounds[row] : bounds[row + 1]]:
-            sums[labels[row], bucket] += weights[row]
+        start, stop = bounds[row], bounds[row + 1]
+        add_row(values[start:stop], buckets[start:stop], labels[row], weights[row], counts, table)
 
 
-@kernel
-def _refresh(evidence: Evidence, buckets: Buckets, counts: Floats) -> None:
+@borrowing
+def add_row(
+    values: Floats, buckets: Buckets, label: int, weight: float, counts: Floats, table: ScoringTable
+) -> None:
+    if not weight:
+        return
+    # Two passes, so that the first can have many cache misses under way at once.
+    total = 0.0
+    for index in range(len(buckets)):
+        counts[label, buckets[index]] += weight * values[index]
+        total += values[index]
     for bucket in buckets:
-        note_counts(evidence, bucket, counts[HAM, bucket], counts[SPAM, bucket])
+        update_bucket(table, bucket, counts[HAM, bucket], counts[SPAM, bucket])
+    table.class_weights[label] += weight
+    table.class_totals[label] += weight * total

@@ -1,7 +1,7 @@
 """From a score to a verdict."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 from spamweir.errors import UserError
 
@@ -9,7 +9,8 @@ if TYPE_CHECKING:  # The settings need this module, and `--help` should not wait
     import numpy as np
     from numpy.typing import NDArray
 
-VERDICTS = ("ham", "unsure", "spam")
+Verdict = Literal["ham", "unsure", "spam"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 NO_OPINION = 0.5
 
 

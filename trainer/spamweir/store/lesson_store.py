@@ -1,40 +1,30 @@
-"""The entries of a model, and the model that they add up to."""
+"""The entries of a model, and the MultinomialNB that they add up to."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise, starmap
 
-from spamweir.features.batches import Counts
-from spamweir.model.naive_bayes import Model
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from spamweir.features.hashing import N_BUCKETS
+from spamweir.features.tokens import MEASURES
+from spamweir.features.vectorizer import VECTORIZER
+from spamweir.messages import Message, Messages
+from spamweir.model.naive_bayes import SparseMultinomialNB
+from spamweir.model.table import HAM
 from spamweir.reports import Label
-from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, Traffic, footprint
+from spamweir.store.lessons import Change, Entry, Lesson, TrafficSample
 
-TOP_REPORTERS = 5
-
-
-@dataclass(frozen=True)
-class Summary:
-    """What a model holds. Times are those of reports, in milliseconds."""
-
-    lessons: dict[Label, int]
-    weights: dict[Label, float]
-    origins: dict[str, int]  # lessons by who decided them: user, operator or seed
-    reporters: int
-    top_reporters: list[tuple[str, float]]  # those who taught the most, with their weights
-    traffic_messages: int
-    traffic_weight: float
-    forget_marks: int
-    oldest: int | None
-    newest: int | None
-    memory_bytes: int
+CHUNK = 2**18  # characters vectorised at once
 
 
-class Ledger:
-    """Keeps `model` equal to the sum of `entries`. For one thread."""
+class LessonStore:
+    """Keeps `model` equal to the weighted sum of `entries`. For one thread."""
 
     def __init__(self, changes: Iterable[Change] = ()) -> None:
         self._entries: dict[bytes, Entry] = {}
-        self.model = Model()
+        self.model = SparseMultinomialNB.empty()
         self.lessons: dict[Label, int] = {"spam": 0, "ham": 0}
         self.apply(changes)
 
@@ -43,51 +33,57 @@ class Ledger:
         return self._entries
 
     def apply(self, changes: Iterable[Change]) -> bool:
-        """Store the changes, the last for each key winning. Returns whether the model changed."""
-        gains: dict[tuple[str, Label], float] = defaultdict(float)
-        sums: dict[int, list[Counts]] = {1: [], -1: []}  # by sign
-        for key, new in dict(changes).items():
-            old = self._entries.pop(key, None)
-            if new is not None:
-                self._entries[key] = new
-            for sign, entry in ((-1, old), (1, new)):
-                if isinstance(entry, Lesson):
-                    self.lessons[entry.label] += sign
-                    gains[entry.text, entry.label] += sign * entry.weight
-                elif isinstance(entry, Traffic) and entry.usable and old != new:
-                    sums[sign].append(entry.counts())
+        """Store and learn the changes, the last for each key winning. True if a count changed."""
+        replaced = [(self.put(key, new), new) for key, new in dict(changes).items()]
+        return learn_replacements(self.model, replaced)
 
-        moved = {lesson: gain for lesson, gain in gains.items() if gain}
-        if moved:
-            texts, is_spam = [text for text, _ in moved], [label == "spam" for _, label in moved]
-            self.model.learn(texts, is_spam, list(moved.values()))
-        if sums[1] or sums[-1]:
-            self.model.learn_counts(added=sums[1], removed=sums[-1])
-        return bool(moved or sums[1] or sums[-1])
+    def put(self, key: bytes, new: Entry | None) -> Entry | None:
+        """Store a change that the caller teaches the model itself. Returns the old entry."""
+        old = self._entries.pop(key, None)
+        if new is not None:
+            self._entries[key] = new
+        for sign, entry in ((-1, old), (1, new)):
+            if isinstance(entry, Lesson):
+                self.lessons[entry.label] += sign
+        return old
 
-    def summary(self) -> Summary:
-        entries = self._entries.values()
-        lessons = [entry for entry in entries if isinstance(entry, Lesson)]
-        traffic = [entry for entry in entries if isinstance(entry, Traffic) and entry.usable]
-        votes = [vote for lesson in lessons for vote in lesson.votes]
-        times = [vote.time for vote in votes if vote.time]  # rows of a model file have none
-        taught: dict[str, float] = defaultdict(float)
-        for vote in votes:
-            if vote.reporter is not None:
-                taught[vote.reporter] += vote.weight
-        return Summary(
-            lessons=dict(self.lessons),
-            weights={
-                label: sum(lesson.weight for lesson in lessons if lesson.label == label)
-                for label in self.lessons
-            },
-            origins=dict(Counter(lesson.origin for lesson in lessons)),
-            reporters=len(taught),
-            top_reporters=sorted(taught.items(), key=lambda pair: -pair[1])[:TOP_REPORTERS],
-            traffic_messages=sum(entry.messages for entry in traffic),
-            traffic_weight=sum(entry.messages * entry.weight for entry in traffic),
-            forget_marks=sum(isinstance(entry, Forgotten) for entry in entries),
-            oldest=min(times, default=None),
-            newest=max(times, default=None),
-            memory_bytes=sum(map(footprint, entries)),
-        )
+
+def learn_replacements(
+    model: SparseMultinomialNB, replaced: Iterable[tuple[Entry | None, Entry | None]]
+) -> bool:
+    """Undo each old entry and learn each new one. Returns whether any count changed."""
+    gains: dict[tuple[Message, bool], float] = defaultdict(float)
+    samples: list[tuple[TrafficSample, int]] = []
+    for old, new in replaced:
+        for sign, entry in ((-1, old), (1, new)):
+            if isinstance(entry, Lesson):
+                gains[entry.message, entry.label == "spam"] += sign * entry.weight
+            elif isinstance(entry, TrafficSample) and entry.usable and old != new:
+                samples.append((entry, sign))
+
+    moved = {lesson: gain for lesson, gain in gains.items() if gain}
+    messages = Messages.of(message for message, _ in moved)
+    is_spam, weights = [spam for _, spam in moved], list(moved.values())
+    for chunk in _chunks(messages):
+        rows = VECTORIZER.transform(messages[chunk])
+        model.partial_fit(rows, is_spam[chunk], sample_weight=weights[chunk])
+    for sample, sign in samples:
+        _learn_sample(model, sample, sign)
+    return bool(moved or samples)
+
+
+def _learn_sample(model: SparseMultinomialNB, sample: TrafficSample, sign: int) -> None:
+    """The sum goes in as one row. An empty row adds the other messages' weight to the class."""
+    buckets, tallies = np.frombuffer(sample.buckets, "<u4"), np.frombuffer(sample.tallies, np.uint8)
+    rows = csr_matrix((tallies, buckets, [0, len(buckets), len(buckets)]), (2, N_BUCKETS))
+    weight = sign * sample.weight
+    model.partial_fit(rows, HAM, sample_weight=[weight, (sample.messages - 1) * weight])
+
+
+def _chunks(messages: Messages) -> Iterator[slice]:
+    if not messages:
+        return iter(())
+    # Even an empty text has features, so each text counts for some characters more than it has.
+    ends = np.cumsum(np.fromiter(map(len, messages.texts), np.int64, len(messages)) + MEASURES)
+    cuts = np.flatnonzero(np.diff(ends // CHUNK)) + 1
+    return starmap(slice, pairwise([0, *cuts.tolist(), len(messages)]))

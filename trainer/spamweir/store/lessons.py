@@ -11,8 +11,9 @@ import msgspec
 import numpy as np
 
 from spamweir.errors import UserError
-from spamweir.features.batches import FEATURES_VERSION, Counts
 from spamweir.features.hashing import N_BUCKETS
+from spamweir.features.tokens import FEATURES_VERSION
+from spamweir.messages import Message
 from spamweir.reports import Label
 
 FORMAT_VERSION = 1
@@ -49,12 +50,21 @@ class Lesson(_Stored, frozen=True, tag="lesson"):
     weight: Weight
     votes: Annotated[tuple[Vote, ...], msgspec.Meta(min_length=1)]
 
+    @classmethod
+    def of(cls, message: Message, label: Label, weight: float, votes: tuple[Vote, ...]) -> "Lesson":
+        """The format stores a message's fields flat, so that new ones can be appended."""
+        return cls(message.text, label, weight, votes)
+
+    @property
+    def message(self) -> Message:
+        return Message(self.text)
+
     @property
     def origin(self) -> Origin:
         return self.votes[0].origin
 
 
-class Traffic(_Stored, frozen=True, tag="traffic"):
+class TrafficSample(_Stored, frozen=True, tag="traffic"):
     """Unreported messages, summed, that the model counts as ham `weight` times each."""
 
     buckets: bytes  # little-endian uint32, ascending
@@ -77,11 +87,6 @@ class Traffic(_Stored, frozen=True, tag="traffic"):
         """Sums of another release's features mean nothing to this one."""
         return self.features == FEATURES_VERSION
 
-    def counts(self) -> Counts:
-        buckets = np.frombuffer(self.buckets, "<u4").astype(np.int32)
-        values = np.frombuffer(self.tallies, np.uint8).astype(np.float64) * self.weight
-        return Counts(buckets, values, self.messages * self.weight)
-
 
 class Forgotten(_Stored, frozen=True, tag="forgotten"):
     """Reports from `since` to `until` must stay unlearned: everyone's, or one hashed reporter's."""
@@ -91,7 +96,7 @@ class Forgotten(_Stored, frozen=True, tag="forgotten"):
     until: int
 
 
-Entry = Lesson | Traffic | Forgotten
+Entry = Lesson | TrafficSample | Forgotten
 Change = tuple[bytes, Entry | None]  # a key and its new entry, or None to remove it
 
 _encoder = msgspec.msgpack.Encoder()
@@ -117,10 +122,10 @@ def decode_entry(value: bytes) -> Entry:
     return entry
 
 
-def storable_text(text: str) -> str:
-    """The text as a lesson keeps it: cut to the limit, with "?" for each lone surrogate."""
-    text = text[:MAX_TEXT_CHARACTERS]
-    return text if text.isascii() else text.encode(errors="replace").decode()
+def storable(message: Message) -> Message:
+    """The message as a lesson keeps it: cut to the limit, with "?" for each lone surrogate."""
+    text = message.text[:MAX_TEXT_CHARACTERS]
+    return Message(text if text.isascii() else text.encode(errors="replace").decode())
 
 
 def storable_reporter(reporter: str) -> str:
@@ -134,16 +139,16 @@ def digest(text: str) -> bytes:
     return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
-def lesson_key(text: str) -> bytes:
-    """The key of the lesson that keeps this storable text."""
-    return b"L" + digest(text)
+def lesson_key(message: Message) -> bytes:
+    """The key of the lesson that keeps this storable message."""
+    return b"L" + digest(message.text)
 
 
 def footprint(entry: Entry) -> int:
     """Roughly the most bytes of memory that the entry takes, with its key."""
     if isinstance(entry, Lesson):
         return lesson_footprint(entry.text, len(entry.votes))
-    return OBJECT_BYTES + (5 * len(entry.tallies) if isinstance(entry, Traffic) else 0)
+    return OBJECT_BYTES + (5 * len(entry.tallies) if isinstance(entry, TrafficSample) else 0)
 
 
 def lesson_footprint(text: str, votes: int) -> int:

@@ -6,15 +6,13 @@ import tempfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
+import joblib
 import msgspec
 
 from spamweir.errors import UserError
 from spamweir.store.lessons import Entry, decode_entry, encode_entry
-
-if TYPE_CHECKING:
-    from spamweir.store.lesson_store import Ledger
 
 FORMAT = "spamweir model"
 FILE_VERSION = 1
@@ -28,8 +26,6 @@ class _PlainUnpickler(pickle.Unpickler):
 
 def save_model(path: Path, entries: Mapping[bytes, Entry]) -> None:
     """Write the whole file or leave the old one. It holds texts, so only its owner may read it."""
-    import joblib  # Reading need not wait for it to load.
-
     # One blob, because joblib pickles in Python, object by object.
     packed = msgspec.msgpack.encode({key: encode_entry(entry) for key, entry in entries.items()})
     content = {
@@ -40,22 +36,15 @@ def save_model(path: Path, entries: Mapping[bytes, Entry]) -> None:
     }
     try:
         with tempfile.TemporaryDirectory(prefix=".spamweir-", dir=path.parent) as folder:
-            draft = Path(folder, "model")
-            draft.touch(mode=0o600)
-            with draft.open("wb") as file:
+            temporary = Path(folder, "model")
+            temporary.touch(mode=0o600)
+            with temporary.open("wb") as file:
                 joblib.dump(content, file, protocol=PICKLE_PROTOCOL)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            temporary.replace(path)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
-
-
-def load_model(path: Path | str) -> "Ledger":
-    """The model in a file. Raises UserError as `read_entries` does."""
-    from spamweir.store.lesson_store import Ledger  # Saving need not wait for scikit-learn to load.
-
-    return Ledger(read_entries(Path(path)).items())
 
 
 def read_entries(path: Path) -> dict[bytes, Entry]:

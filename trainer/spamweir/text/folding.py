@@ -6,8 +6,8 @@ a loop with no branch, which vectorises.
 
 import numpy as np
 
-from spamweir.compiled import inlined, kernel
-from spamweir.features.buffers import SECTION, Desk, at
+from spamweir.compiled import at, inlined, kernel
+from spamweir.text.buffers import SECTION, ScratchBuffers
 from spamweir.text.glyphs import (
     AFTER_GAP,
     ANOTHER_FOLLOWS,
@@ -15,7 +15,7 @@ from spamweir.text.glyphs import (
     IDEOGRAPH,
     INVISIBLE,
     LOWER,
-    MOST_GLYPHS,
+    MAX_GLYPHS,
     SPACE,
     Codes,
     Glyphs,
@@ -34,76 +34,82 @@ LEET = np.array([list(map(glyph_for, digits)) for digits in ("oi2eas6t89", "OI2E
 
 
 @inlined
-def fold(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
-    """Put the first section of `codes` on the desk, between two spaces.
+def fold(glyph_table: Glyphs, codes: Codes, buffers: ScratchBuffers) -> tuple[int, int]:
+    """Write the glyphs of the first section of `codes` into the buffers, between two spaces.
 
     Returns how many glyphs that made, and how many code points it used.
     """
-    size, used = _look_up(table, codes, desk)
-    size = _close_up(desk, size)
-    _read_leet(desk.glyphs, size)
+    size, used = _look_up(glyph_table, codes, buffers)
+    size = _close_up(buffers, size)
+    _read_leet(buffers.glyphs, size)
     return size, used
 
 
 @inlined
-def _look_up(table: Glyphs, codes: Codes, desk: Desk) -> tuple[int, int]:
+def _look_up(glyph_table: Glyphs, codes: Codes, buffers: ScratchBuffers) -> tuple[int, int]:
     """Drop what is invisible, and make each run of white space one glyph."""
-    desk.glyphs[0] = BLANK
-    last = used = _copy_plain(table, codes, desk)
-    after_space = kind_of(desk.glyphs[last]) == SPACE
+    buffers.glyphs[0] = BLANK
+    last = used = _copy_plain(glyph_table, codes, buffers)
+    after_space = kind_of(buffers.glyphs[last]) == SPACE
     while used < len(codes) and last < SECTION:
-        stop = min(len(codes), used + (SECTION - last) // MOST_GLYPHS + 1)
+        stop = min(len(codes), used + (SECTION - last) // MAX_GLYPHS + 1)
         for origin in range(used, stop):
-            glyph = table[0, codes[at(origin)]]
+            glyph = glyph_table[0, codes[at(origin)]]
             if not glyph & (INVISIBLE | ANOTHER_FOLLOWS):
-                last, after_space = _put(desk, last, after_space, glyph, origin)
+                last, after_space = _put(buffers, last, after_space, glyph, origin)
                 continue
-            for slot in range(MOST_GLYPHS):
-                glyph = table[slot, codes[at(origin)]]
+            for slot in range(MAX_GLYPHS):
+                glyph = glyph_table[slot, codes[at(origin)]]
                 if glyph != 0 and glyph != INVISIBLE:
-                    last, after_space = _put(desk, last, after_space, glyph, origin)
+                    last, after_space = _put(buffers, last, after_space, glyph, origin)
         used = stop
     last += not after_space
-    desk.glyphs[last] = BLANK
+    buffers.glyphs[last] = BLANK
     return last + 1, used
 
 
 @inlined
-def _copy_plain(table: Glyphs, codes: Codes, desk: Desk) -> int:
+def _copy_plain(glyph_table: Glyphs, codes: Codes, buffers: ScratchBuffers) -> int:
     """Look up the start of a text, while each character is one glyph. Returns how many."""
     size = first = min(len(codes), LIKELY_PLAIN)
     for origin in range(size):
-        desk.glyphs[origin + 1] = table[0, codes[origin]]
+        buffers.glyphs[origin + 1] = glyph_table[0, codes[origin]]
     for origin in range(size):
-        before, glyph = desk.glyphs[origin], desk.glyphs[origin + 1]
+        before, glyph = buffers.glyphs[origin], buffers.glyphs[origin + 1]
         is_single = not glyph & (INVISIBLE | ANOTHER_FOLLOWS)
-        widens = (kind_of(before) == SPACE) & (kind_of(glyph) == SPACE)
-        is_plain = is_single & (not widens)
+        is_plain = is_single & (not _continues_space(kind_of(before) == SPACE, glyph))
         first = min(first, size if is_plain else origin)
-        desk.origins[origin + 1] = origin
+        buffers.origins[origin + 1] = origin
     return first
 
 
 @kernel
-def _put(desk: Desk, last: int, after_space: bool, glyph: int, origin: int) -> tuple[int, bool]:
-    is_space = kind_of(glyph) == SPACE
-    widens = is_space & after_space
+def _put(
+    buffers: ScratchBuffers, last: int, after_space: bool, glyph: int, origin: int
+) -> tuple[int, bool]:
+    widens = _continues_space(after_space, glyph)
     last += 1 - widens
-    desk.glyphs[at(last)], desk.origins[at(last)] = glyph | WIDE * widens, origin
-    return last, is_space
+    buffers.glyphs[at(last)], buffers.origins[at(last)] = glyph | WIDE * widens, origin
+    return last, kind_of(glyph) == SPACE
+
+
+@kernel
+def _continues_space(after_space: bool, glyph: int) -> bool:
+    """A run of white space becomes one glyph."""
+    return after_space & (kind_of(glyph) == SPACE)
 
 
 @inlined
-def _close_up(desk: Desk, size: int) -> int:
+def _close_up(buffers: ScratchBuffers, size: int) -> int:
     """Take the separators out of "f.r.e.e", "f r e e" and "免*费*领*取"."""
-    glyphs, first = desk.glyphs, size
+    glyphs, first = buffers.glyphs, size
     for place in range(2, size - 4):
         first = min(first, place if _begins_spacing(glyphs, place) else size)
-    desk.had_gaps = first < size and _hide_separators(glyphs, first, size)
+    buffers.had_gaps = first < size and _hide_separators(glyphs, first, size)
     kept = first
     for place in range(first, size):
         glyph = glyphs[at(place)]
-        glyphs[at(kept)], desk.origins[at(kept)] = glyph, desk.origins[at(place)]
+        glyphs[at(kept)], buffers.origins[at(kept)] = glyph, buffers.origins[at(place)]
         kept += not glyph & INVISIBLE
     return kept
 

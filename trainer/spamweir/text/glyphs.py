@@ -17,7 +17,7 @@ Glyphs = NDArray[np.int64]
 
 SPACE, PUNCTUATION, SYMBOL, IDEOGRAPH, DIGIT, LOWER, UPPER = map(int, Kind)
 KINDS = len(Kind)
-MOST_GLYPHS = 3  # from one character, as in "ﬃ"; the few longer ligatures are cut
+MAX_GLYPHS = 3  # from one character, as in "ﬃ"; the few longer ligatures are cut
 
 CODE_MASK = 2**21 - 1
 KIND_SHIFT = 24
@@ -29,8 +29,8 @@ AFTER_GAP = 1 << 30  # a separator before it was taken out
 FOLDED_SHIFT = 32
 
 # Each code point's glyphs. Filled as characters are met, since all of Unicode takes seconds.
-GLYPH_TABLE: Glyphs = sparse_zeros(MOST_GLYPHS * (sys.maxunicode + 1), np.int64).reshape(
-    MOST_GLYPHS, -1
+GLYPH_TABLE: Glyphs = sparse_zeros(MAX_GLYPHS * (sys.maxunicode + 1), np.int64).reshape(
+    MAX_GLYPHS, -1
 )
 
 
@@ -50,16 +50,16 @@ def code_points(text: str) -> Codes:
 
 
 def _enter(code: int) -> None:
-    glyphs = [glyph_for(c) for c in plain(chr(code))[:MOST_GLYPHS]] or [INVISIBLE]
+    glyphs = [glyph_for(c) for c in plain(chr(code))[:MAX_GLYPHS]] or [INVISIBLE]
     # The first glyph goes in last, so that no other thread meets half an entry.
     for slot in reversed(range(len(glyphs))):
         GLYPH_TABLE[slot, code] = glyphs[slot] | ANOTHER_FOLLOWS * (slot + 1 < len(glyphs))
 
 
 @kernel
-def _any_missing(table: Glyphs, codes: Codes) -> bool:
+def _any_missing(glyph_table: Glyphs, codes: Codes) -> bool:
     for place in range(len(codes)):  # noqa: SIM110, since Numba has no any() of a generator
-        if not table[0, codes[place]]:
+        if not glyph_table[0, codes[place]]:
             return True
     return False
 

@@ -9,8 +9,8 @@ import typer
 from spamweir.errors import UserError
 from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.file_options import Format, TextColumn, reading_progress
+from spamweir_worker.cli.model_option import ModelFile, open_filter
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.scorers import ModelFile, open_scorer
 from spamweir_worker.cli.terminal import note, progress
 from spamweir_worker.config.settings import Cluster, Cutoffs
 
@@ -34,15 +34,14 @@ def classify(
     file_format: Format = None,
 ) -> None:
     """Print one verdict, as a JSON line, for each row in order."""
-    from spamweir.classifying import verdict_lines
-    from spamweir.datasets import Reading, read_messages
+    from spamweir.datasets import ReadOptions, read_messages
+    from spamweir_worker.cli.verdict_lines import verdict_lines
 
-    thresholds = cutoffs.thresholds()
-    scorer = open_scorer(model, cluster)
+    spam_filter = open_filter(model, cluster, cutoffs)
     with reading_progress([file]):
-        texts, ids = read_messages(file, Reading(text_column, format=file_format, note=note))
-    with progress("Classifying", len(texts), shown=not sys.stdout.isatty()) as advance:
-        for count, lines in verdict_lines(scorer, thresholds, texts, ids):
+        messages, ids = read_messages(file, ReadOptions(text_column, format=file_format, note=note))
+    with progress("Classifying", len(messages), shown=not sys.stdout.isatty()) as advance:
+        for count, lines in verdict_lines(spam_filter, messages, ids):
             _write(lines)
             advance(count)
 

@@ -25,16 +25,16 @@ def demo(
     file_format: Format = None,
 ) -> None:
     """Watch the filter learn from reports, on a real local Kafka, until Ctrl-C."""
-    from spamweir.datasets import Reading, read_corpus
+    from spamweir.datasets import ReadOptions, read_corpus
     from spamweir_worker.dev.demo.show import show
     from spamweir_worker.dev.demo.traffic import SAMPLE
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if corpus:
-        reading = Reading(
+        options = ReadOptions(
             text_column, label_column, tuple(spam_labels or ()), file_format, note=note
         )
-        rows, source = read_corpus([corpus], reading), printable(corpus.name)
+        rows, source = read_corpus([corpus], options), printable(corpus.name)
         rows.require_both_labels(source)
     else:
         rows, source = read_corpus([SAMPLE]), "the model-written sample (not a measurement)"

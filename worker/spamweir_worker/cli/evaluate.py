@@ -90,7 +90,7 @@ def evaluate(
 ) -> None:
     """Measure the filter on labelled messages."""
     with collector_paused():
-        from spamweir.datasets import Reading, read_corpus
+        from spamweir.datasets import ReadOptions, read_corpus
         from spamweir.evaluation import protocols
         from spamweir.evaluation.filters import Filter, Spamweir, textbook_recipes
         from spamweir.evaluation.results import summarise, write_scores
@@ -120,9 +120,11 @@ def evaluate(
     ours = Spamweir(Reporting(**habits, seed=seed) if habits else None)
     filters: list[Filter] = [ours, *(textbook_recipes(alpha, stop_words) if compare else [])]
 
-    reading = Reading(text_column, label_column, tuple(spam_labels or ()), file_format, note=note)
+    options = ReadOptions(
+        text_column, label_column, tuple(spam_labels or ()), file_format, note=note
+    )
     with reading_progress(files):
-        corpus = read_corpus(files, reading)
+        corpus = read_corpus(files, options)
     corpus.require_both_labels("these rows")
     protocol: protocols.HeldOut | protocols.Online
     if online:
@@ -157,7 +159,7 @@ def _require_plottable(path: Path) -> None:
     if path.suffix.lower() not in PLOT_SUFFIXES:
         raise UserError(f"--plot takes a name that ends in one of {', '.join(PLOT_SUFFIXES)}.")
     if not find_spec("matplotlib"):
-        raise UserError("--plot needs matplotlib: pip install 'spamweir[plot]'.")
+        raise UserError("--plot needs matplotlib: pip install matplotlib.")
 
 
 def _given(**flags: Any) -> dict[str, Any]:

@@ -3,15 +3,14 @@
 import json
 import os
 import sys
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Literal
 
+import msgspec
 import typer
 
-from spamweir.model.verdicts import VERDICTS
 from spamweir_worker.cli.collector import collector_paused
+from spamweir_worker.cli.model_option import ModelFile, open_filter
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.scorers import ModelFile, open_scorer
 from spamweir_worker.cli.terminal import console, printable, table
 from spamweir_worker.config.settings import Cluster, Cutoffs
 
@@ -37,22 +36,19 @@ def explain(
     cluster: Cluster,
 ) -> None:
     """Show the prior and the pieces of a text that add up to its score."""
-    import numpy as np
 
     from spamweir.datasets.table import TextFile
     from spamweir.mail import mail_text
-    from spamweir.model import explaining
 
-    thresholds = cutoffs.thresholds()
-    scorer = open_scorer(model, cluster)
+    spam_filter = open_filter(model, cluster, cutoffs)
     if text_format == "email":
         text = mail_text(sys.stdin.buffer.read() if text == "-" else os.fsencode(text))
     elif text == "-":
         text = TextFile.detect("standard input", sys.stdin.buffer.read()).message()
-    explanation = explaining.explain(scorer, text)
-    verdict = VERDICTS[thresholds.verdicts(np.array([explanation.score]))[0]]
+    explanation = spam_filter.explain(text)
+    verdict = spam_filter.classify([text])[0].verdict
     if as_json:
-        print(json.dumps({"verdict": verdict, **asdict(explanation)}))
+        print(json.dumps({"verdict": verdict, **msgspec.to_builtins(explanation)}))
     else:
         _show(explanation, verdict)
 
@@ -60,22 +56,24 @@ def explain(
 def _show(explanation: "Explanation", verdict: str) -> None:
     from rich.text import Text
 
-    strongest = sorted(explanation.pieces, key=lambda piece: -abs(piece.push))
-    shown = sorted(strongest[:MOST_PIECES], key=lambda piece: -piece.push)
+    strongest = sorted(explanation.pieces, key=lambda piece: -abs(piece.contribution))
+    shown = sorted(strongest[:MOST_PIECES], key=lambda piece: -piece.contribution)
     terms = [("(prior)", explanation.prior)]
-    terms += [(printable(piece.text[:LONGEST_PIECE]), piece.push) for piece in shown]
+    terms += [(printable(piece.text[:LONGEST_PIECE]), piece.contribution) for piece in shown]
     if others := strongest[MOST_PIECES:]:
-        terms.append((f"({len(others):,} other pieces)", sum(piece.push for piece in others)))
+        terms.append(
+            (f"({len(others):,} other pieces)", sum(piece.contribution for piece in others))
+        )
     terms.append(("(the message as a whole)", explanation.rest))
 
     rows = table("Piece", "Log-odds")
     rows.add_column("Pushes towards")
-    scale = LONGEST_BAR / (max(abs(push) for _, push in terms) or 1)
-    for name, push in terms:
-        side, colour = ("spam", "red") if push > 0 else ("ham", "green")
-        bar = f"{side:<5}{'#' * round(abs(push) * scale)}" if push else ""
-        rows.add_row(name, f"{push:+.3f}", Text(bar, colour))
-    rows.add_row("Sum", f"{sum(push for _, push in terms):+.3f}", style="bold")
+    scale = LONGEST_BAR / (max(abs(log_odds) for _, log_odds in terms) or 1)
+    for name, log_odds in terms:
+        side, colour = ("spam", "red") if log_odds > 0 else ("ham", "green")
+        bar = f"{side:<5}{'#' * round(abs(log_odds) * scale)}" if log_odds else ""
+        rows.add_row(name, f"{log_odds:+.3f}", Text(bar, colour))
+    rows.add_row("Sum", f"{sum(log_odds for _, log_odds in terms):+.3f}", style="bold")
     out = console()
     out.print(rows)
     out.print(f"\nScore {explanation.score:.4f} = 1 / (1 + exp(-sum)): {verdict}")

@@ -20,15 +20,16 @@ FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
 @with_settings
 def info(cluster: Cluster) -> None:
     """Show what the live model has learned, and from whom."""
-    from spamweir.store.lesson_store import Ledger
+    from spamweir.store.lesson_store import LessonStore
+    from spamweir.store.summary import summarise
     from spamweir_worker.client.live import read_model
 
     log = read_model(cluster)
-    ledger = Ledger(log.entries.items())
-    summary = ledger.summary()
+    store = LessonStore(log.entries.items())
+    summary = summarise(store)
     lines = {
         "Position": f"{log.position} in {cluster.model_topic}",
-        "Trained": "yes" if ledger.model.scorer().trained else "no: every verdict is unsure",
+        "Trained": "yes" if store.model.scorer().trained else "no: every verdict is unsure",
         "Lessons": _listed({label: f"{count:,}" for label, count in summary.lessons.items()}),
         "Weight": _listed({label: f"{weight:,.1f}" for label, weight in summary.weights.items()}),
         "Decided by": _listed({who: f"{count:,}" for who, count in summary.origins.items()}),

@@ -40,14 +40,16 @@ def train(
     cluster: Cluster,
 ) -> None:
     """Learn labelled messages, into a model file or the live model."""
-    from spamweir.datasets import Reading, read_corpus
+    from spamweir.datasets import ReadOptions, read_corpus
 
     if publish == (out is not None):
         raise UserError("Give either --out MODEL or --publish.")
     require_safe_output(out, files)
-    reading = Reading(text_column, label_column, tuple(spam_labels or ()), file_format, note=note)
+    options = ReadOptions(
+        text_column, label_column, tuple(spam_labels or ()), file_format, note=note
+    )
     with reading_progress(files):
-        corpus = read_corpus(files, reading)
+        corpus = read_corpus(files, options)
     if out is None:
         _publish(corpus, cluster)
     else:
@@ -58,25 +60,24 @@ def _publish(corpus: "Corpus", cluster: Cluster) -> None:
     from spamweir_worker.client.sending import publish_labels
 
     with progress("Teaching", len(corpus)) as advance:
-        sent = publish_labels(cluster, corpus.texts, corpus.is_spam.tolist(), advance)
+        sent = publish_labels(cluster, corpus.messages, corpus.is_spam.tolist(), advance)
     _note_skipped(len(corpus) - sent)
     typer.echo(f"The live model has learned {sent:,} rows.")
 
 
 def _write_model(corpus: "Corpus", out: Path) -> None:
-    from spamweir import training
-    from spamweir.store.model_files import save_model
+    from spamweir import SpamFilter
 
     corpus.require_both_labels("these rows")
     with progress("Training", len(corpus)) as advance:
-        trained = training.train(corpus.texts, corpus.is_spam, advance)
-    _note_skipped(trained.skipped)
-    if trained.dropped:
-        note(f"Rows over the model's cap, left out as those that teach least: {trained.dropped:,}")
-    if not trained.has_opinion:
+        fitted = SpamFilter().fit(corpus.messages, corpus.is_spam, advance)
+    _note_skipped(fitted.n_skipped_)
+    if dropped := fitted.n_dropped_:
+        note(f"Rows over the model's cap, left out as those that teach least: {dropped:,}")
+    if not fitted.trained:
         note("These rows teach too little of spam or of ham, so every verdict will be unsure.")
-    save_model(out, trained.entries)
-    typer.echo(f"Wrote {len(trained.entries):,} lessons to {printable(str(out))}")
+    fitted.save(out)
+    typer.echo(f"Wrote {len(fitted.store_.entries):,} lessons to {printable(str(out))}")
 
 
 def _note_skipped(count: int) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import msgspec
 
 from spamweir.errors import UserError
+from spamweir.messages import Messages
 from spamweir.reports import ReportLabel
-from spamweir.store.lessons import Entry, encode_entry, storable_text
+from spamweir.store.lessons import Entry, encode_entry, storable
 from spamweir.training import training_order
 from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Cluster
@@ -67,14 +68,14 @@ def await_learner(
 
 def publish_labels(
     cluster: Cluster,
-    texts: Sequence[str],
+    messages: Messages,
     is_spam: Sequence[bool],
     progress: Callable[[int], object] = lambda rows: None,
 ) -> int:
     """Teach rows as the operator's, and wait until they are learned. Returns how many were sent."""
     rows: list[tuple[str, ReportLabel]] = [
-        (storable_text(texts[row]), "spam" if is_spam[row] else "ham")
-        for row in training_order(texts)
+        (storable(messages[row]).text, "spam" if is_spam[row] else "ham")
+        for row in training_order(messages)
     ]
     chunks = list(in_chunks(rows, lambda row: len(row[0].encode())))
     ends = send_commands(cluster, (Teach(chunk, seed=True) for chunk in chunks))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spamweir.errors import UserError
-from spamweir.store.lesson_store import Ledger
+from spamweir.store.lesson_store import LessonStore
 from spamweir_worker.client.live import read_model
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Admin, Topic
@@ -82,8 +82,8 @@ def _model(cluster: Cluster) -> Finding:
         log = read_model(cluster)
     except UserError as error:
         return Finding("Model", "cannot be used", str(error))
-    ledger = Ledger(log.entries.items())
-    state = "{spam:,} spam and {ham:,} ham lessons".format(**ledger.lessons)
+    store = LessonStore(log.entries.items())
+    state = "{spam:,} spam and {ham:,} ham lessons".format(**store.lessons)
     fix = "Every verdict is unsure: send reports, or run spamweir train FILE --publish."
-    trained = ledger.model.scorer().trained
+    trained = store.model.scorer().trained
     return Finding("Model", f"{state}, position {log.position}", None if trained else fix)

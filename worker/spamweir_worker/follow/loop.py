@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from kafka.errors import KafkaError, KafkaTimeoutError
 
 from spamweir.model.scoring import Scorer
-from spamweir.store.lesson_store import Ledger
+from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Change
 from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Cluster
@@ -54,7 +54,7 @@ class Reading:
     """When the topic was seen to end at `end`."""
     complete_at: float = field(default_factory=time.time)
     """Everything that was written before this time, and still matters, has been read."""
-    ledger: Ledger | None = None
+    store: LessonStore | None = None
     """None until the reading first reaches the end of the topic."""
     unapplied: list[Change] = field(default_factory=list)
 
@@ -149,34 +149,37 @@ class Follower:
             with self._progress:
                 changes = reading.model_log.read(records)
                 reading.offset = cursor.positions[0]
-            if reading.ledger is not None:
+            if reading.store is not None:
                 reading.unapplied += changes
         with self._progress:
             reading.offset = cursor.positions[0]
             self._progress.notify_all()
 
     def _is_snapshot_due(self, reading: Reading) -> bool:
-        if reading.ledger is None:
+        if reading.store is None:
             return reading.offset >= reading.end
         return self.snapshot is None or self.snapshot.position != reading.model_log.position
 
     def _take_snapshot(self, reading: Reading) -> None:
         """Bring the model up to the last checkpoint."""
         previous, position = self.snapshot, reading.model_log.position
-        if reading.ledger is None:
-            reading.ledger, reading.unapplied = Ledger(), list(reading.model_log.entries.items())
-        ledger = reading.ledger
-        changed = ledger.apply(reading.unapplied)
+        if reading.store is None:
+            reading.store, reading.unapplied = (
+                LessonStore(),
+                list(reading.model_log.entries.items()),
+            )
+        store = reading.store
+        changed = store.apply(reading.unapplied)
         reading.unapplied = []
-        scorer = previous.scorer if previous and not changed else ledger.model.scorer()
+        scorer = previous.scorer if previous and not changed else store.model.scorer()
         self.snapshot = Snapshot(scorer, position)
-        self._metrics.set_model(position, ledger.lessons, trained=scorer.trained)
+        self._metrics.set_model(position, store.lessons, trained=scorer.trained)
         if previous is None or previous.scorer.trained != scorer.trained:
-            _announce(ledger, trained=scorer.trained)
+            _announce(store, trained=scorer.trained)
 
 
-def _announce(ledger: Ledger, *, trained: bool) -> None:
-    counts = ledger.lessons["spam"], ledger.lessons["ham"]
+def _announce(store: LessonStore, *, trained: bool) -> None:
+    counts = store.lessons["spam"], store.lessons["ham"]
     if trained:
         log.info("Scoring with a model of %d spam and %d ham lessons", *counts)
     else:

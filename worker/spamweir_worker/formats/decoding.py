@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 
 from spamweir.mail import mail_id, mail_text
+from spamweir.messages import Message
 from spamweir.reports import Report, ReportLabel
 from spamweir_worker.config.settings import Input
 from spamweir_worker.formats import schemas
@@ -79,7 +80,7 @@ def decode_reports(records: Records) -> tuple[list[Report], Refusals]:
             refusals[row] = "unknown_label"
         else:
             reporter = None if sent.reporter in (None, "") else str(sent.reporter)
-            reports.append(Report(sent.text, label, reporter, time))
+            reports.append(Report(Message(sent.text), label, reporter, time))
     return reports, refusals
 
 

@@ -2,11 +2,14 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import NODEFAULT, UNSET, Meta, Struct, UnsetType, defstruct, json
 
+from spamweir.model import verdicts
 from spamweir.reports import ReportLabel
+
+SCORE_DIGITS = 4
 
 Scalar = str | int | float | bool | None
 Id = Annotated[
@@ -61,12 +64,17 @@ class Report(Struct, gc=False):
     ] = None
 
 
-class Verdict(Struct, gc=False):
-    """What spamweir makes of one message."""
+class RowVerdict(Struct, gc=False):
+    """What `spamweir classify` prints for a row of a file."""
 
     id: Id
-    verdict: Literal["spam", "unsure", "ham"]
+    verdict: verdicts.Verdict
     score: Annotated[float, Meta(ge=0, le=1, description="Near 1 is spam, near 0 is ham.")]
+
+
+class Verdict(RowVerdict, gc=False):
+    """What spamweir makes of one message."""
+
     model: Annotated[int, Meta(description="The position in the model topic that gave the score.")]
     partition: Annotated[int, Meta(description="The message's partition in the input topic.")]
     offset: Annotated[int, Meta(description="The message's offset there.")]

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from spamweir.errors import UserError
 from spamweir.feedback import Policy
 from spamweir.mail import mail_text
+from spamweir.messages import Message
 from spamweir.reports import Receipt, Report
 from spamweir.store.lessons import Change, Entry, decode_entry
 from spamweir_worker.config import topics
@@ -116,7 +117,8 @@ class Learner:
         """A report of mail holds it raw. The rows of a training file are already its text."""
         if self._settings.input.format == "email":
             reports = [
-                each if each.seed else replace(each, text=mail_text(each.text)) for each in reports
+                each if each.seed else replace(each, message=Message(mail_text(each.message.text)))
+                for each in reports
             ]
         labels = [report.label for report in reports]
         self._receipts.update(zip(labels, self._policy.take(reports), strict=True))
@@ -164,6 +166,6 @@ class Learner:
 
 def _operator_reports(teach: Teach, sent: int) -> list[Report]:
     return [
-        Report(text, label, time=sent, operator=True, seed=teach.seed)
+        Report(Message(text), label, time=sent, operator=True, seed=teach.seed)
         for text, label in teach.reports
     ]

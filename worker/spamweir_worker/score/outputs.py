@@ -15,7 +15,7 @@ from spamweir_worker.follow.loop import Snapshot
 from spamweir_worker.formats.dead_letters import OWN_HEADERS, DeadLetters
 from spamweir_worker.formats.decoding import Messages
 from spamweir_worker.formats.reasons import Refusals
-from spamweir_worker.formats.schemas import Verdict
+from spamweir_worker.formats.schemas import SCORE_DIGITS, Verdict
 from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.codec.headers import Headers
 from spamweir_worker.kafka.codec.records import Records, now_ms
@@ -23,7 +23,6 @@ from spamweir_worker.kafka.codec.spans import Ints, Mask, Spans
 from spamweir_worker.kafka.topic_limits import adapted, younger_than
 from spamweir_worker.kafka.writer import fitting
 
-SCORE_DIGITS = 4
 HAM, UNSURE = VERDICTS.index("ham"), VERDICTS.index("unsure")
 VERDICT_NAMES = np.array(VERDICTS, dtype=object)
 

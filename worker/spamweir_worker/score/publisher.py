@@ -7,8 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-from spamweir.features.batches import featurise
-from spamweir.model.scoring import Floats, score_rows
+import spamweir.messages
+from spamweir.features.batches import TextBatch
+from spamweir.model.scoring import Floats
 from spamweir_worker.follow.loop import Snapshot
 from spamweir_worker.formats.decoding import Messages
 from spamweir_worker.kafka.codec.records import Records
@@ -72,8 +73,8 @@ class Publisher:
         for records, messages in slices:
             if not self._scoring and not self._written:
                 self._due_at = time.monotonic() + GATHER_SECONDS
-            rows = featurise(messages.texts)
-            scores = self._kernel_thread.submit(score_rows, model.scorer.evidence, rows)
+            batch = TextBatch.of(spamweir.messages.Messages(messages.texts))
+            scores = self._kernel_thread.submit(model.scorer.score_batch, batch)
             self._scoring.append(_Scoring(records, messages, model, scores))
             self._write(leaving=SLICES_AHEAD)
 

@@ -1,33 +1,32 @@
 """The model that `classify` and `explain` use: a file's, or else the live one."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from spamweir_worker.cli.terminal import note
-from spamweir_worker.config.settings import Cluster
+from spamweir_worker.config.settings import Cluster, Cutoffs
 
 if TYPE_CHECKING:
-    from spamweir.model.scoring import Scorer
+    from spamweir import SpamFilter
 
 ModelFile = Annotated[
     Path | None, typer.Option("--model", help="A model file. Without it, the live model is used.")
 ]
 
 
-def open_scorer(model: Path | None, cluster: Cluster) -> "Scorer":
-    from spamweir.model.weighting import scorer_of
-    from spamweir.store.model_files import read_entries
+def open_filter(model: Path | None, cluster: Cluster, cutoffs: Cutoffs) -> "SpamFilter":
+    from spamweir import SpamFilter, load
 
     if model is None:
         from spamweir_worker.client.live import read_model
 
         note(f"No --model is given, so the live model of group {cluster.group} is used.")
-        entries = read_model(cluster).entries
+        spam_filter = SpamFilter.from_entries(read_model(cluster).entries, **asdict(cutoffs))
     else:
-        entries = read_entries(model)
-    scorer = scorer_of(entries.values())
-    if not scorer.trained:
+        spam_filter = load(model, **asdict(cutoffs))
+    if not spam_filter.trained:
         note("The model has learned too little of spam or of ham, so every verdict is unsure.")
-    return scorer
+    return spam_filter
