@@ -4,9 +4,11 @@ from msgspec.structs import replace
 
 from spamweir.features.vectorizer import VECTORIZER
 from spamweir.feedback.counterweight import LIFETIME, SUM_SIZE
+from spamweir.feedback.near_duplicates import wording
 from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.store.lessons import MAX_ENTRY_BYTES, TrafficSample, encode_entry
+from spamweir.store.summary import summarise
 from spamweir.training import train
 from tests.trainer.feedback.harness import (
     HAM,
@@ -72,16 +74,20 @@ def test_the_operators_ham_serves_without_traffic_and_is_never_mixed_with_it(clu
     private = "私人的消息不可以泄露"
     cluster.policy.offer([f"{GOOD[0]} {private}"])
     cluster.crowd([f"{chr(0x3041 + n) * 4} {GOOD[n]}" for n in range(40)], "spam")
-    drawn = np.concatenate([entry.counts().buckets for entry in sums(cluster).values()])
-    assert np.isin(featurise([private]).wording(0), drawn).mean() < 0.2
+    drawn = np.concatenate(
+        [np.frombuffer(entry.buckets, "<u4") for entry in sums(cluster).values()]
+    )
+    assert np.isin(wording(VECTORIZER.transform([private]), 0), drawn).mean() < 0.2
 
 
 def test_a_flood_of_blocked_spam_is_never_drawn(cluster):
     flood = written(SPAM_PARTS, 1900, seed=4)
     cluster.policy.offer(GOOD[:100] + flood)
     cluster.crowd([f"{chr(0x4E00 + n) * 4} {GOOD[n]}" for n in range(200, 240)], "spam")
-    drawn = np.concatenate([entry.counts().buckets for entry in sums(cluster).values()])
-    assert np.isin(featurise(["FINAL NOTICE"]).wording(0), drawn).mean() < 0.5
+    drawn = np.concatenate(
+        [np.frombuffer(entry.buckets, "<u4") for entry in sums(cluster).values()]
+    )
+    assert np.isin(wording(VECTORIZER.transform(["FINAL NOTICE"]), 0), drawn).mean() < 0.5
 
 
 def test_neither_reported_spam_nor_its_variants_are_drawn():
@@ -89,7 +95,9 @@ def test_neither_reported_spam_nor_its_variants_are_drawn():
     cluster.policy.offer(GOOD + [campaign(number) for number in range(200)])
     cluster.take([Report(Message(text), "spam", None, START) for text in [campaign(0), *BAD]])
     first, second = (VECTORIZER.transform([campaign(number)]).indices for number in (0, 1))
-    drawn = np.concatenate([entry.counts().buckets for entry in sums(cluster).values()])
+    drawn = np.concatenate(
+        [np.frombuffer(entry.buckets, "<u4") for entry in sums(cluster).values()]
+    )
     assert np.isin(np.intersect1d(first, second), drawn).mean() < 0.5
 
 
@@ -115,7 +123,7 @@ def test_ham_reports_stand_in_for_traffic():
     cluster.policy.offer(GOOD)
     cluster.policy.take([Report(Message(text), "ham", None, START) for text in GOOD[:200]])
     cluster.take([Report(Message(text), "spam", None, START) for text in BAD])
-    assert cluster.store.summary().traffic_weight < started().store.summary().traffic_weight / 2
+    assert summarise(cluster.store).traffic_weight < summarise(started().store).traffic_weight / 2
 
 
 def test_old_sums_are_replaced_but_only_when_there_is_traffic_to_replace_them():

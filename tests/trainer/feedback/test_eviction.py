@@ -43,7 +43,9 @@ def test_a_model_full_of_seeds_still_learns(seeds):
 def test_long_texts_are_capped_by_their_bytes(monkeypatch):
     monkeypatch.setattr("spamweir.feedback.eviction.MAX_LESSON_BYTES", 100_000)
     cluster = Cluster()
-    cluster.take([Report(f"{n} " + "long " * 2000, "spam", None, START) for n in range(50)])
+    cluster.take(
+        [Report(Message(f"{n} " + "long " * 2000), "spam", None, START) for n in range(50)]
+    )
     assert 50_000 < sum(map(footprint, cluster.entries.values())) <= 100_000
 
 
@@ -72,7 +74,7 @@ def test_a_small_model_stays_accurate_on_a_long_stream(shuffled):
     def errors(**options):
         cluster = Cluster(**options)
         for row in range(6000):
-            cluster.policy.take([Report(texts[row], labels[row], None, START, True, True)])
+            cluster.policy.take([Report(Message(texts[row]), labels[row], None, START, True, True)])
             cluster.policy.settle(START)
         cluster.settle()
         return sum((cluster.scores(texts[6000:]) > 0.5) != is_spam[6000:])

@@ -4,6 +4,7 @@ from spamweir.errors import UserError
 from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.store.lessons import encode_entry
+from spamweir.store.summary import summarise
 from tests.trainer.feedback.harness import HAM_PARTS, START, Cluster, campaign, code, written
 
 PROBES = [campaign(9), code(99), *written(HAM_PARTS, 5, seed=3)]
@@ -37,7 +38,7 @@ def test_forgetting_a_period_rolls_back_its_reports_and_their_counterweight(clus
     before, since = cluster.scores(PROBES).tolist(), cluster.now()
     cluster.crowd(written(HAM_PARTS, 20, seed=2), "spam")
     cluster.report(code(50), "spam", operator=True)
-    assert cluster.store.summary().traffic_messages
+    assert summarise(cluster.store).traffic_messages
     assert cluster.forget(since=since) == 21
     assert cluster.scores(PROBES).tolist() == before
 

@@ -92,7 +92,7 @@ def test_a_tie_teaches_nothing(cluster):
 def test_the_operator_beats_any_crowd(cluster, operator_first):
     if operator_first:
         cluster.report(TEXT, "ham", operator=True)
-    cluster.take([Report(TEXT, "spam", f"user {n}", START) for n in range(500)])
+    cluster.take([Report(Message(TEXT), "spam", f"user {n}", START) for n in range(500)])
     cluster.report(TEXT, "ham", operator=True)
     assert cluster.score(TEXT) < HAM
 
@@ -116,7 +116,7 @@ def test_a_huge_crowd_costs_few_writes_and_its_majority_still_wins(cluster):
     written = []
     for number in range(20_000):
         label = "spam" if number < 6000 else "ham"
-        cluster.policy.take([Report(TEXT, label, f"user {number}", START)])
+        cluster.policy.take([Report(Message(TEXT), label, f"user {number}", START)])
         written += cluster.policy.drain()
     assert len(written) < 8 * MAX_VOTES
     _, lesson = written[-1]

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamweir.feedback import Policy
+from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.store.lessons import Lesson
 from tests.trainer.feedback.harness import HAM_PARTS, START, Cluster, campaign, code, written
@@ -13,7 +14,7 @@ TEXTS = [campaign(0), campaign(1), code(50), "免费领取", "\ud800"]
 REPORTS = st.lists(
     st.builds(
         Report,
-        st.sampled_from(TEXTS),
+        st.sampled_from(TEXTS).map(Message),
         st.sampled_from(["spam", "ham", "retract"]),
         st.sampled_from([None, "ana", "bo", "chen"]),
         st.integers(START, START + 3),

@@ -1,5 +1,6 @@
 import contextlib
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,11 +37,11 @@ def test_any_text_and_reporter_can_be_stored(text, reporter):
     vote = Vote(storable_reporter(reporter), "ham", 0, "user")
     lesson = Lesson(storable(Message(text)).text, "ham", 0.0, (vote,))
     assert decode_entry(encode_entry(lesson)) == lesson
-    assert storable_text(lesson.text) == lesson.text
+    assert storable(lesson.message) == lesson.message
 
 
 def test_keys_never_change():
-    assert lesson_key("hi").hex() == "4c8cc39ac9c664b3691c9d12d36ae55577"
+    assert lesson_key(Message("hi")).hex() == "4c8cc39ac9c664b3691c9d12d36ae55577"
 
 
 def test_a_newer_format_is_refused():
@@ -81,6 +82,6 @@ def test_a_mutated_entry_is_refused_or_sound(original, at, cut, inserted):
     if entry is not None:
         assert decode_entry(encode_entry(entry)) == entry
     if isinstance(entry, TrafficSample) and entry.usable:
-        counts = entry.counts()
-        assert len(counts.buckets) == len(counts.values)
-        assert all(0 <= bucket < N_BUCKETS for bucket in counts.buckets)
+        buckets = np.frombuffer(entry.buckets, "<u4")
+        assert len(buckets) == len(entry.tallies)
+        assert all(0 <= bucket < N_BUCKETS for bucket in buckets)
