@@ -15,30 +15,30 @@ ITEM_OVERHEAD = 20
 T = TypeVar("T")
 
 
-class _Command(msgspec.Struct, frozen=True, tag=str.lower):
-    pass
+class _Command(msgspec.Struct, frozen=True):
+    """Each command spells out its tag, which is stored in topics and must never change."""
 
 
-class Teach(_Command, frozen=True):
+class Teach(_Command, frozen=True, tag="teach"):
     """Texts with the operator's labels: rows of a training file if `seed`, or else corrections."""
 
     reports: list[tuple[str, ReportLabel]]
     seed: bool
 
 
-class Forget(_Command, frozen=True):
+class Forget(_Command, frozen=True, tag="forget"):
     reporter: str | None
     since: int | None
 
 
-class Part(_Command, frozen=True):
+class Part(_Command, frozen=True, tag="part"):
     """Keys and encoded entries of a model. It does nothing until a `Restore` names it."""
 
     model: str
     entries: list[tuple[bytes, bytes]]
 
 
-class Restore(_Command, frozen=True):
+class Restore(_Command, frozen=True, tag="restore"):
     """Replace the model with the `size` entries in the parts from offset `start` on."""
 
     model: str
