@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from spamweir_worker.dev.broker import LocalBroker, free_port
-from spamweir_worker.dev.demo.traffic import SAMPLE
+from spamweir_worker.dev.demo.schedule import SAMPLE
 from tests.deploy.tools import DEPLOY, run
 from tests.worker.deployment import HAM, SPAM, Deployment, eventually
 

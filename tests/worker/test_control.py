@@ -3,7 +3,7 @@ from base64 import b64decode
 from pathlib import Path
 from typing import get_args
 
-from spamweir_worker.learn.control import Command, Forget, decode_command, encode_command
+from spamweir_worker.control import Command, Forget, decode_command, encode_command
 
 STORED = Path(__file__).parents[1] / "stored" / "version-1.control-topic.jsonl"
 

@@ -14,7 +14,7 @@ from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchB
 from kafka.record.legacy_records import LegacyRecordBatchBuilder
 
 from spamweir.errors import UserError
-from spamweir_worker.kafka import batches, unpacking
+from spamweir_worker.kafka.codec import batches, unpacking
 from spamweir_worker.kafka.codec.batches import (
     CONTROL,
     CRC_COVERS_FROM,

@@ -3,10 +3,10 @@ import time
 import pytest
 
 from spamweir_worker.config.settings import Input, Settings
-from spamweir_worker.config.topics import HOUR_MS, MINUTE_MS
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.codec.records import now_ms
 from spamweir_worker.kafka.failures import RetriableError
+from spamweir_worker.kafka.topics import HOUR_MS, MINUTE_MS
 from spamweir_worker.learn.traffic import DRAW_SECONDS, TrafficSampler
 from tests.worker.deployment import eventually
 

@@ -11,7 +11,7 @@ from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
 from spamweir_worker.kafka.codec.headers import decode_headers
 from spamweir_worker.kafka.codec.records import Records
-from spamweir_worker.kafka.writer import fitting
+from spamweir_worker.kafka.topic_limits import fitting
 from tests.worker.deployment import HAM, SPAM
 
 BIG = {"compression.type": "zstd", "message.max.bytes": 10**8 + 10**6}

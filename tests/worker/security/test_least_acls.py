@@ -12,9 +12,9 @@ from spamweir.store.summary import summarise
 from spamweir_worker.client import live, sending
 from spamweir_worker.client.status import check_up
 from spamweir_worker.client.tailing import tail_verdicts
-from spamweir_worker.config import topics
+from spamweir_worker.control import Forget, Teach
+from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin
-from spamweir_worker.learn.control import Forget, Teach
 from tests.worker.deployment import HAM, SPAM, eventually
 from tests.worker.security.acls import documented
 from tests.worker.security.secured import PASSWORD

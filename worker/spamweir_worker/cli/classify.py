@@ -11,8 +11,8 @@ from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.file_options import Format, TextColumn, reading_progress
 from spamweir_worker.cli.model_option import ModelFile, open_filter
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.terminal import note, progress
 from spamweir_worker.config.settings import Cluster, Cutoffs
+from spamweir_worker.terminal import note, progress
 
 
 @with_settings

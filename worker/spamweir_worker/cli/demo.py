@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from spamweir_worker.cli.file_options import Format, LabelColumn, SpamLabels, TextColumn
-from spamweir_worker.cli.terminal import console, note, printable
+from spamweir_worker.terminal import console, note, printable
 
 
 def demo(
@@ -26,8 +26,8 @@ def demo(
 ) -> None:
     """Watch the filter learn from reports, on a real local Kafka, until Ctrl-C."""
     from spamweir.datasets import ReadOptions, read_corpus
+    from spamweir_worker.dev.demo.schedule import SAMPLE
     from spamweir_worker.dev.demo.show import show
-    from spamweir_worker.dev.demo.traffic import SAMPLE
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if corpus:

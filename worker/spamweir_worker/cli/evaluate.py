@@ -20,8 +20,8 @@ from spamweir_worker.cli.file_options import (
     require_safe_output,
 )
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.terminal import note, progress
 from spamweir_worker.config.settings import Cutoffs
+from spamweir_worker.terminal import note, progress
 
 DEFAULT_FOLDS = 5
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")

@@ -8,7 +8,7 @@ from rich.table import Table
 from spamweir.evaluation.metrics import Choice, Figures
 from spamweir.evaluation.results import Results
 from spamweir.model.verdicts import VERDICTS
-from spamweir_worker.cli.terminal import console, printable, table
+from spamweir_worker.terminal import console, printable, table
 
 FIGURES = ("Spam caught", "Good blocked", "Unsure", "Errors", "Accuracy", "MCC")
 LONGEST_TEXT = 160

@@ -11,8 +11,8 @@ import typer
 from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.model_option import ModelFile, open_filter
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.terminal import console, printable, table
 from spamweir_worker.config.settings import Cluster, Cutoffs
+from spamweir_worker.terminal import console, printable, table
 
 if TYPE_CHECKING:
     from spamweir.model.explaining import Explanation

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from spamweir.errors import UserError
-from spamweir_worker.cli.terminal import note, progress
+from spamweir_worker.terminal import note, progress
 
 _PANEL = "Reading files"
 

@@ -10,14 +10,15 @@ from spamweir_worker.cli.classify import classify
 from spamweir_worker.cli.demo import demo
 from spamweir_worker.cli.evaluate import evaluate
 from spamweir_worker.cli.explain import explain
+from spamweir_worker.cli.forget import forget
 from spamweir_worker.cli.model import model
-from spamweir_worker.cli.report import forget, report
+from spamweir_worker.cli.report import report
 from spamweir_worker.cli.run import run
 from spamweir_worker.cli.schema import schema
 from spamweir_worker.cli.status import status
 from spamweir_worker.cli.tail import tail
-from spamweir_worker.cli.terminal import printable
 from spamweir_worker.cli.train import train
+from spamweir_worker.terminal import printable
 
 app = typer.Typer(
     help="A spam filter that runs beside Kafka and keeps learning from users' reports.",

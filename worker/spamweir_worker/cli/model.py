@@ -7,9 +7,9 @@ import typer
 
 from spamweir_worker.cli.file_options import require_safe_output
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.terminal import printable
 from spamweir_worker.cli.times import format_time
 from spamweir_worker.config.settings import Cluster
+from spamweir_worker.terminal import printable
 
 model = typer.Typer(help="Inspect, back up and roll back the live model.", no_args_is_help=True)
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spamweir_worker.cli.terminal import note
 from spamweir_worker.config.settings import Cluster, Cutoffs
+from spamweir_worker.terminal import note
 
 if TYPE_CHECKING:
     from spamweir import SpamFilter

@@ -1,4 +1,4 @@
-"""`spamweir report` and `spamweir forget`."""
+"""`spamweir report`."""
 
 import sys
 from typing import Annotated
@@ -7,10 +7,10 @@ import typer
 
 from spamweir.errors import UserError
 from spamweir.reports import ReportLabel
+from spamweir_worker.cli.arguments import check_reporter, require_utf8
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.times import parse_time
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.learn.control import Forget, Teach
+from spamweir_worker.control import Teach
 
 
 @with_settings
@@ -34,8 +34,8 @@ def report(
         text = TextFile.detect("standard input", sys.stdin.buffer.read()).message()
     if not text.strip():
         raise UserError("The message to report is empty.")
-    _require_utf8("The message to report", text)
-    _check_reporter(reporter)
+    require_utf8("The message to report", text)
+    check_reporter(reporter)
     from spamweir_worker.client import sending
 
     # The text goes whole: if it is raw mail, the learner must parse it before it cuts it.
@@ -44,43 +44,3 @@ def report(
     else:
         sending.send_user_report(cluster, text, label, reporter)
     print(f"Sent as {'the operator' if reporter is None else 'a user'}: {label}.")
-
-
-@with_settings
-def forget(
-    cluster: Cluster,
-    reporter: Annotated[str | None, typer.Option(help="Forget this user's reports.")] = None,
-    since: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TIME",
-            help="Forget what was learned since 2027-01-31T09:00, or in the last 90m, 6h or 2d.",
-        ),
-    ] = None,
-) -> None:
-    """Undo what one user's reports taught, or what all reports since a time taught."""
-    _check_reporter(reporter)
-    if reporter is None and since is None:
-        raise UserError("Give --reporter, --since or both.")
-    start = None if since is None else parse_time(since)
-    from spamweir_worker.client import live, sending
-
-    before = live.standing_reports(live.read_model(cluster).entries)
-    sending.await_learner(cluster, sending.send_commands(cluster, [Forget(reporter, start)]))
-    after = live.standing_reports(live.read_model(cluster).entries)
-    print(f"Forgot {len(before - after):,} reports.")
-
-
-def _check_reporter(reporter: str | None) -> None:
-    """An unset shell variable must not widen a command from one user to all of them."""
-    if reporter == "":
-        raise UserError("--reporter is empty.")
-    _require_utf8("--reporter", reporter or "")
-
-
-def _require_utf8(name: str, argument: str) -> None:
-    """Python passes on the bytes of any other encoding as lone surrogates."""
-    try:
-        argument.encode()
-    except UnicodeEncodeError:
-        raise UserError(f"{name} is not UTF-8: convert it first, as iconv does.") from None

@@ -3,8 +3,8 @@
 import typer
 
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.terminal import printable
 from spamweir_worker.config.settings import Cluster
+from spamweir_worker.terminal import printable
 
 
 @with_settings

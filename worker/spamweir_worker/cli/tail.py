@@ -7,10 +7,10 @@ import msgspec
 import typer
 
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.terminal import VERDICT_COLOURS, note, printable
 from spamweir_worker.cli.times import format_time
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.formats.schemas import Verdict
+from spamweir_worker.terminal import VERDICT_COLOURS, note, printable
 
 LOOK_BACK = 10
 

@@ -17,8 +17,8 @@ from spamweir_worker.cli.file_options import (
     require_safe_output,
 )
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.cli.terminal import note, printable, progress
 from spamweir_worker.config.settings import Cluster
+from spamweir_worker.terminal import note, printable, progress
 
 if TYPE_CHECKING:
     from spamweir.datasets import Corpus

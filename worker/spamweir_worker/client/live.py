@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from spamweir.errors import UserError
 from spamweir.store.lessons import Entry, Lesson
-from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.follow.model_log import ModelLog
+from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.cursor import Cursor
 from spamweir_worker.kafka.failures import as_user_errors

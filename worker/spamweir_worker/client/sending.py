@@ -11,16 +11,17 @@ from spamweir.messages import Messages
 from spamweir.reports import ReportLabel
 from spamweir.store.lessons import Entry, encode_entry, storable
 from spamweir.training import training_order
-from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Cluster
+from spamweir_worker.control import Command, Part, Restore, Teach, encode_command, in_chunks
 from spamweir_worker.formats import schemas
+from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
 from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.failures import as_user_errors
-from spamweir_worker.kafka.writer import Writer, fitting
-from spamweir_worker.learn.control import Command, Part, Restore, Teach, encode_command, in_chunks
+from spamweir_worker.kafka.topic_limits import fitting
+from spamweir_worker.kafka.writer import Writer
 
 PATIENCE_SECONDS = 60
 """Longer than the election of a learner takes."""

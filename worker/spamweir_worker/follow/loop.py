@@ -5,16 +5,16 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from kafka.errors import KafkaError, KafkaTimeoutError
+from kafka.errors import KafkaTimeoutError
 
 from spamweir.model.scoring import Scorer
 from spamweir.store.lesson_store import LessonStore
-from spamweir.store.lessons import Change
-from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.follow.model_log import ModelLog
+from spamweir_worker.follow.read_state import CHECK_SECONDS, Reading, StaleReadingError
+from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.cursor import Cursor
 from spamweir_worker.runtime.health import Pulse
@@ -22,9 +22,6 @@ from spamweir_worker.runtime.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
-CHECK_SECONDS = 2
-LEAST_TOMBSTONE_SECONDS = 3 * CHECK_SECONDS
-"""A topic that keeps them for less would make a replica that keeps up load again and again."""
 REST_FOR_EACH_SECOND_OF_WORK = 10
 LONGEST_REST_SECONDS = 0.5
 """`partial_fit` costs the same for one lesson as for hundreds, so let them gather."""
@@ -32,36 +29,10 @@ CATCH_UP_SECONDS = 30
 LOADING = "the model is loading"
 
 
-class StaleReadingError(KafkaError):
-    """What was read of the model topic cannot be built on."""
-
-
 @dataclass(frozen=True)
 class Snapshot:
     scorer: Scorer
     position: int
-
-
-@dataclass
-class Reading:
-    """One pass over the model topic. It outlasts a reconnection, but not the topic's deletion."""
-
-    topic: Topic
-    model_log: ModelLog = field(default_factory=ModelLog)
-    offset: int = 0
-    end: int = 0
-    checked_at: float = 0.0
-    """When the topic was seen to end at `end`."""
-    complete_at: float = field(default_factory=time.time)
-    """Everything that was written before this time, and still matters, has been read."""
-    store: LessonStore | None = None
-    """None until the reading first reaches the end of the topic."""
-    unapplied: list[Change] = field(default_factory=list)
-
-    @property
-    def may_have_missed_tombstones(self) -> bool:
-        kept = int(self.topic.config["delete.retention.ms"]) / 1000
-        return time.time() - self.complete_at > max(kept, LEAST_TOMBSTONE_SECONDS)
 
 
 class Follower:

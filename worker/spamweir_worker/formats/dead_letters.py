@@ -12,8 +12,7 @@ from spamweir_worker.kafka.codec.headers import Headers
 from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.spans import Ints, Mask, Spans
-from spamweir_worker.kafka.topic_limits import adapted
-from spamweir_worker.kafka.writer import fitting
+from spamweir_worker.kafka.topic_limits import adapted, fitting
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,6 @@ from kafka.net.selector import NetworkSelector
 from kafka.protocol.producer import EndTxnRequest
 
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.kafka import private_api
 from spamweir_worker.kafka.diagnosis import diagnose
 from spamweir_worker.kafka.failures import (
     NO_COORDINATOR,
@@ -21,7 +20,9 @@ from spamweir_worker.kafka.failures import (
     RetriableError,
     needing,
 )
-from spamweir_worker.kafka.network import Network, NoBrokerError
+from spamweir_worker.kafka.private_api.consumer import poll_whole_batches
+from spamweir_worker.kafka.private_api.network import NetClient, Network, NoBrokerError
+from spamweir_worker.kafka.private_api.producer import never_split_batches, require_api
 
 BOOTSTRAP_SECONDS = 5
 REQUEST_SECONDS = 10
@@ -47,20 +48,20 @@ def batch_consumer(cluster: Cluster, **config: Any) -> KafkaConsumer:
         cluster,
         config | {"isolation_level": "read_committed", "enable_auto_commit": False},
     )
-    private_api.poll_whole_batches(consumer)
+    poll_whole_batches(consumer)
     return consumer
 
 
 def batch_producer(cluster: Cluster, **config: Any) -> KafkaProducer:
     producer = _connect(KafkaProducer, cluster, config | {"acks": "all"})
-    private_api.never_split_batches(producer)
+    never_split_batches(producer)
     return producer
 
 
 def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
     """`acl_name` is what to allow if the id is denied: a prefix, since ids are random."""
     try:
-        private_api.require_api(producer, EndTxnRequest)
+        require_api(producer, EndTxnRequest)
         with needing("Write", "TransactionalId", acl_name):
             producer.init_transactions()
     except IncompatibleBrokerVersion:
@@ -71,11 +72,11 @@ def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
 
 def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any:
     """The operator's settings outrank `config`: those that must not are refused beforehand."""
-    opened: list[private_api.NetClient] = []
+    opened: list[NetClient] = []
 
-    def net_client(**net_config: Any) -> private_api.NetClient:
+    def net_client(**net_config: Any) -> NetClient:
         selector = NetworkSelector(**net_config)
-        opened.append(private_api.NetClient(net=selector, manager=Network(selector, **net_config)))
+        opened.append(NetClient(net=selector, manager=Network(selector, **net_config)))
         return opened[-1]
 
     wanted = DEFAULTS | config | cluster.connection.client_config()

@@ -19,7 +19,7 @@ from kafka.protocol.parser import KafkaProtocol
 from kafka.protocol.sasl import SaslHandshakeRequest
 
 from spamweir_worker.kafka.failures import FatalError, RetriableError
-from spamweir_worker.kafka.network import Address, NoBrokerError
+from spamweir_worker.kafka.private_api.network import Address, NoBrokerError
 
 PROBE_SECONDS = 3
 

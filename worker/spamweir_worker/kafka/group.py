@@ -15,13 +15,13 @@ from kafka.errors import (
 from kafka.structs import MemberState, OffsetAndMetadata
 
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.kafka import private_api
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_consumer
 from spamweir_worker.kafka.codec.batches import Batch
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.unpacking import unpack
 from spamweir_worker.kafka.failures import RetriableError
+from spamweir_worker.kafka.private_api import consumer as private_consumer
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class GroupReader:
     ) -> None:
         self._consumer = batch_consumer(cluster, group_id=group, **(CONFIG | config))
         names = [topic.name for topic in topics]
-        self._consumer.subscribe(names, listener=private_api.ResetOnRebalance(self._consumer))
+        self._consumer.subscribe(names, listener=private_consumer.ResetOnRebalance(self._consumer))
         self._on_gap = on_gap
         self._admin, self._topics = admin, topics
         self._uncommitted: dict[TopicPartition, int] = {}
@@ -111,7 +111,7 @@ class GroupReader:
         for partition in self.partitions:
             if topic in (None, partition.topic):
                 end = self._consumer.highwater(partition)
-                position = private_api.position(self._consumer, partition)
+                position = private_consumer.position(self._consumer, partition)
                 if end is None or position is None:
                     return None
                 total += max(end - position, 0)
@@ -126,7 +126,7 @@ class GroupReader:
         while self._committed_gaps:  # Only now is it sure: no poll follows a failed commit.
             self._on_gap(*self._committed_gaps.popitem())
         wait_ms = FIRST_FETCH_MS if self.obstacle else POLL_SECONDS * 1000
-        private_api.limit_fetches(
+        private_consumer.limit_fetches(
             self._consumer, fetch_max_bytes=max_bytes, fetch_max_wait_ms=wait_ms
         )
         fetched = self._fetch()
@@ -201,12 +201,14 @@ class GroupReader:
         deadline = time.monotonic() + STREAK_SECONDS
         while fetched:
             if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
-                private_api.prefetch(self._consumer)
+                private_consumer.prefetch(self._consumer)
             for topic in sorted({partition.topic for partition in fetched}):
                 batches = (batch for key in fetched if key.topic == topic for batch in fetched[key])
                 yield from self._slices_of(topic, batches)
             fetched = (
-                private_api.take_prefetched(self._consumer) if time.monotonic() < deadline else {}
+                private_consumer.take_prefetched(self._consumer)
+                if time.monotonic() < deadline
+                else {}
             )
         self._is_unpacking = False
 
@@ -229,7 +231,7 @@ class GroupReader:
         ends = self._consumer.end_offsets(self.partitions, timeout_ms=PROBE_SECONDS * 1000)
         self._last_answer = time.monotonic()
         positions = {
-            partition: private_api.position(self._consumer, partition) for partition in ends
+            partition: private_consumer.position(self._consumer, partition) for partition in ends
         }
         if all(at is not None and at >= ends[partition] for partition, at in positions.items()):
             self._last_caught_up = now

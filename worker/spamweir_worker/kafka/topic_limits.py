@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import zstandard
 
 from spamweir_worker.kafka.admin import Topic
+from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD, Packed, pack
 from spamweir_worker.kafka.codec.records import Records, now_ms
-from spamweir_worker.kafka.codec.spans import NULL, Spans
+from spamweir_worker.kafka.codec.spans import NULL, Mask, Spans
 
 # The second is the first's name before Kafka 3.6.
 AGE_LIMITS = ("message.timestamp.before.max.ms", "message.timestamp.difference.max.ms")
@@ -45,3 +47,16 @@ def _keyed(records: Records) -> Records:
         for key, partition, offset in rows
     ]
     return replace(records, keys=Spans.of(keys))
+
+
+def fitting(topic: Topic, records: Records) -> Mask:
+    """Which records the topic takes. One that it refused would stop all that follow."""
+    fits = records.sizes + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
+    for row in np.flatnonzero(~fits):
+        (packed,) = pack(records[np.array([row])], 1, topic.max_batch_bytes)
+        fits[row] = _compressed_size(packed) + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
+    return fits
+
+
+def _compressed_size(packed: Packed) -> int:
+    return len(zstandard.compress(packed.body))

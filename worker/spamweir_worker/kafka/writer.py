@@ -3,19 +3,15 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
-import numpy as np
-import zstandard
-
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.kafka import private_api
 from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_producer, init_transactions
 from spamweir_worker.kafka.codec.batches import HEADER, LZ4, ZSTD
-from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD, Packed, pack
+from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
-from spamweir_worker.kafka.codec.spans import Mask
 from spamweir_worker.kafka.failures import needing
 from spamweir_worker.kafka.group import GroupReader
+from spamweir_worker.kafka.private_api import producer as private_producer
 
 MAX_BATCH_BYTES = 1 << 20
 
@@ -39,19 +35,19 @@ class Writer:
         )
         self._is_transactional = transactional_id is not None
         self._in_transaction = False
-        self._deliveries: list[tuple[str, private_api.Delivery]] = []
+        self._deliveries: list[tuple[str, private_producer.Delivery]] = []
         try:
             if transactional_id:
                 init_transactions(self._producer, f"{cluster.group}.*")
         except BaseException:
-            private_api.abandon(self._producer)
+            private_producer.abandon(self._producer)
             raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        private_api.abandon(self._producer)
+        private_producer.abandon(self._producer)
 
     def write(self, topic: Topic, records: Records) -> None:
         """Start sending `fitting` records. Partition numbers wrap round the topic's count."""
@@ -63,9 +59,9 @@ class Writer:
         for packed in pack(records, topic.partition_count, limit):
             codec = LZ4 if HEADER.size + len(packed.body) <= topic.max_batch_bytes else ZSTD
             with needing("Write", "Topic", topic.name):
-                delivery = private_api.Delivery(self._producer, topic.name, packed, codec)
+                delivery = private_producer.Delivery(self._producer, topic.name, packed, codec)
             self._deliveries.append((topic.name, delivery))
-        private_api.send_now(self._producer)
+        private_producer.send_now(self._producer)
 
     def flush(self) -> dict[str, int]:
         """Wait for every write. Returns the offset after the last record written to each topic."""
@@ -83,7 +79,9 @@ class Writer:
         if self._is_transactional and (offsets or self._in_transaction):
             self._begin()
             if reader and offsets:
-                private_api.add_offsets(self._producer, offsets, reader.member, REQUEST_SECONDS)
+                private_producer.add_offsets(
+                    self._producer, offsets, reader.member, REQUEST_SECONDS
+                )
             self._end(commit=True)
         elif reader and offsets:
             reader.commit(offsets)
@@ -92,9 +90,9 @@ class Writer:
     def mark(self, group: str, outputs: Iterable[Topic], *, commit: bool) -> None:
         """End an empty transaction on the group's offsets and on every partition of `outputs`."""
         self._begin()
-        private_api.add_offsets(self._producer, {}, group, REQUEST_SECONDS)
+        private_producer.add_offsets(self._producer, {}, group, REQUEST_SECONDS)
         for partition in (each for topic in outputs for each in topic.partitions):
-            private_api.add_partition(self._producer, partition)
+            private_producer.add_partition(self._producer, partition)
         self._end(commit=commit)
 
     def _begin(self) -> None:
@@ -103,18 +101,5 @@ class Writer:
             self._in_transaction = True
 
     def _end(self, *, commit: bool) -> None:
-        private_api.end_transaction(self._producer, REQUEST_SECONDS, commit=commit)
+        private_producer.end_transaction(self._producer, REQUEST_SECONDS, commit=commit)
         self._in_transaction = False
-
-
-def fitting(topic: Topic, records: Records) -> Mask:
-    """Which records the topic takes. One that it refused would stop all that follow."""
-    fits = records.sizes + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
-    for row in np.flatnonzero(~fits):
-        (packed,) = pack(records[np.array([row])], 1, topic.max_batch_bytes)
-        fits[row] = _compressed_size(packed) + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
-    return fits
-
-
-def _compressed_size(packed: Packed) -> int:
-    return len(zstandard.compress(packed.body))

@@ -11,10 +11,10 @@ from kafka.protocol.consumer.metadata import (
 )
 
 from spamweir.store.lessons import Entry
-from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.follow.model_log import BARRIER, marker_record
+from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.writer import Writer

@@ -14,19 +14,19 @@ from spamweir.mail import mail_text
 from spamweir.messages import Message
 from spamweir.reports import Receipt, Report
 from spamweir.store.lessons import Change, Entry, decode_entry
-from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Settings
+from spamweir_worker.control import Forget, Part, Restore, Teach, decode_command
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.follow.model_log import CHECKPOINT, change_records, marker_record
 from spamweir_worker.formats.dead_letters import DeadLetters
 from spamweir_worker.formats.decoding import decode_reports
 from spamweir_worker.formats.reasons import Reason, Refusals
+from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.cursor import Cursor
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.writer import Writer
-from spamweir_worker.learn.control import Forget, Part, Restore, Teach, decode_command
 from spamweir_worker.learn.election import DeposedError, Term
 from spamweir_worker.runtime.metrics import Metrics
 

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.follow.loop import Follower
+from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.transactions import Transactions

@@ -1,10 +1,9 @@
 """Prometheus metrics, updated once for each batch and only after it is committed."""
 
+import collections
 import platform
-import threading
 import time
-from collections import Counter as Tally
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from importlib.metadata import version
 from itertools import product
@@ -13,42 +12,17 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 from prometheus_client import CollectorRegistry, Counter, Gauge, Info, ProcessCollector
-from prometheus_client.core import HistogramMetricFamily
-from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from spamweir.model.verdicts import VERDICTS
 from spamweir.reports import OUTCOMES, Label, Receipt, ReportLabel
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.formats.reasons import REASONS, Reason
 from spamweir_worker.runtime.health import Health
+from spamweir_worker.runtime.histogram import BatchHistogram
 
 SCORE_BOUNDS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1)
 DELAY_BOUNDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
 LABELS = get_args(Label)
-
-
-class BatchHistogram(Collector):
-    """prometheus-client's own histogram takes one observation at a time."""
-
-    def __init__(self, name: str, description: str, bounds: Sequence[float]) -> None:
-        self._name, self._description = name, description
-        self._bounds = np.array([*bounds, np.inf])
-        self._counts = np.zeros(len(self._bounds), np.int64)
-        self._sum = 0.0
-        self._lock = threading.Lock()
-
-    def observe(self, values: NDArray[np.float64]) -> None:
-        counts = np.bincount(np.searchsorted(self._bounds, values), minlength=len(self._bounds))
-        with self._lock:
-            self._counts += counts
-            self._sum += float(values.sum())
-
-    def collect(self) -> Iterator[HistogramMetricFamily]:
-        with self._lock:
-            cumulative, total = self._counts.cumsum().tolist(), self._sum
-        buckets = list(zip(map(floatToGoString, self._bounds), cumulative, strict=True))
-        yield HistogramMetricFamily(self._name, self._description, buckets, total)
 
 
 class Metrics:
@@ -122,7 +96,7 @@ class Metrics:
         self._delays.observe(np.maximum(time.time() - sent_ms[sent_ms >= 0] / 1000, 0))
 
     def count_dead_letters(self, reasons: Iterable[Reason]) -> None:
-        for reason, count in Tally(reasons).items():
+        for reason, count in collections.Counter(reasons).items():
             self._dead_letters.labels(reason).inc(count)
 
     def count_reports(self, receipts: Mapping[tuple[str, Receipt], int]) -> None:

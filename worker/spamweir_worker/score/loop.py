@@ -4,11 +4,11 @@ import uuid
 
 from kafka.structs import OffsetAndMetadata
 
-from spamweir_worker.config import topics
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.formats.dead_letters import DeadLetters
 from spamweir_worker.formats.decoding import MessageDecoder
+from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.group import GroupReader, WithheldOffsetsError
 from spamweir_worker.kafka.transactions import Transactions

@@ -20,8 +20,7 @@ from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.codec.headers import Headers
 from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.codec.spans import Ints, Mask, Spans
-from spamweir_worker.kafka.topic_limits import adapted, younger_than
-from spamweir_worker.kafka.writer import fitting
+from spamweir_worker.kafka.topic_limits import adapted, fitting, younger_than
 
 HAM, UNSURE = VERDICTS.index("ham"), VERDICTS.index("unsure")
 VERDICT_NAMES = np.array(VERDICTS, dtype=object)

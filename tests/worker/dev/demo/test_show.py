@@ -5,7 +5,7 @@ import sys
 import psutil
 
 from spamweir.datasets import read_corpus
-from spamweir_worker.dev.demo.traffic import CAMPAIGN_SIZE, SAMPLE
+from spamweir_worker.dev.demo.schedule import CAMPAIGN_SIZE, SAMPLE
 
 
 def test_without_a_terminal_the_demo_learns_for_one_pass_and_leaves_nothing(monkeypatch):

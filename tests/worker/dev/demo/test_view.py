@@ -2,9 +2,9 @@ import io
 
 from rich.console import Console
 
+from spamweir_worker.dev.demo.schedule import Message
 from spamweir_worker.dev.demo.stack import Stack
 from spamweir_worker.dev.demo.tally import Judged, Tally
-from spamweir_worker.dev.demo.traffic import Message
 from spamweir_worker.dev.demo.view import live_view
 
 

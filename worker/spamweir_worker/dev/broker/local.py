@@ -12,8 +12,8 @@ from typing import Self
 
 from spamweir.errors import UserError
 from spamweir_worker.dev.broker.download import java_command
+from spamweir_worker.dev.broker.owned_process import TetheredProcess
 from spamweir_worker.dev.broker.properties import HOST, LOG_DIR, server_properties
-from spamweir_worker.dev.broker.tether import TetheredProcess
 
 START_TIMEOUT_SECONDS = 180
 STARTED = "Kafka Server started"

@@ -7,8 +7,8 @@ import sys
 from contextlib import closing
 
 from spamweir.datasets import read_corpus
+from spamweir_worker.dev.demo.schedule import SAMPLE, Traffic
 from spamweir_worker.dev.demo.tally import Tally
-from spamweir_worker.dev.demo.traffic import SAMPLE, Traffic
 from spamweir_worker.dev.demo.users import Users
 
 

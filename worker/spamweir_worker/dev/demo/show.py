@@ -10,9 +10,9 @@ from rich.live import Live
 
 from spamweir.datasets import Corpus
 from spamweir_worker.dev.demo import view
+from spamweir_worker.dev.demo.schedule import Traffic
 from spamweir_worker.dev.demo.stack import Stack, running_stack
 from spamweir_worker.dev.demo.tally import Tally
-from spamweir_worker.dev.demo.traffic import Traffic
 from spamweir_worker.dev.demo.users import Users
 
 FRAME_SECONDS = 0.25

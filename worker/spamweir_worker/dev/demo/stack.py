@@ -15,8 +15,8 @@ from kafka import KafkaAdminClient
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.dev.broker import LocalBroker, free_port
+from spamweir_worker.dev.broker.owned_process import TetheredProcess
 from spamweir_worker.dev.broker.properties import HOST
-from spamweir_worker.dev.broker.tether import TetheredProcess
 
 READY_TIMEOUT_SECONDS = 300
 # The demo's users report within seconds, where real ones take minutes.

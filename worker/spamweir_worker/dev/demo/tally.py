@@ -4,7 +4,7 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
-from spamweir_worker.dev.demo.traffic import STAGES, Message
+from spamweir_worker.dev.demo.schedule import STAGES, Message
 
 RATE_WINDOW_SECONDS = 3
 RECENT_KEPT = 30

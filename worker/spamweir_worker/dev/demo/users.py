@@ -11,8 +11,8 @@ from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Cluster
+from spamweir_worker.dev.demo.schedule import Message
 from spamweir_worker.dev.demo.tally import Judged, Tally
-from spamweir_worker.dev.demo.traffic import Message
 
 USERS = 500
 REPORT_DELAY_SECONDS = 0.5

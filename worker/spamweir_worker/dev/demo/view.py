@@ -10,10 +10,10 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
-from spamweir_worker.cli.terminal import VERDICT_COLOURS, printable
+from spamweir_worker.dev.demo.schedule import Message
 from spamweir_worker.dev.demo.stack import Stack
 from spamweir_worker.dev.demo.tally import Judged, Scorecard, Tally
-from spamweir_worker.dev.demo.traffic import Message
+from spamweir_worker.terminal import VERDICT_COLOURS, printable
 
 MARKS = {"ham": ".", "unsure": "?", "spam": "#"}
 LINES_WITHOUT_RECENT = 20

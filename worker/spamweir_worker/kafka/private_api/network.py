@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from kafka.errors import KafkaConnectionError, KafkaError, MetadataEmptyBrokerList
+from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 
 RECEIVE_BYTES = 256 << 10
@@ -26,6 +27,21 @@ class NoBrokerError(KafkaError):
         self.causes = causes
         self.advertised = advertised
         """The addresses came from the cluster, not from the operator."""
+
+
+class NetClient(KafkaNetClient):
+    def __init__(self, **config: Any) -> None:
+        super().__init__(**config)
+        # The library's own setting is not passed on, and a model topic that a broker made by
+        # itself would not be compacted.
+        self.cluster.config["allow_auto_create_topics"] = False
+
+    def await_ready(self, node_id: Any, timeout_ms: int = 30_000) -> bool:
+        """When this raises, the producer drops the transactional request in hand."""
+        try:
+            return bool(super().await_ready(node_id, timeout_ms))
+        except KafkaConnectionError:
+            return False
 
 
 class Network(KafkaConnectionManager):

@@ -1,0 +1,92 @@
+"""The producer's private parts: sending whole batches, and transactions with time limits."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kafka import KafkaProducer, TopicPartition
+from kafka.errors import KafkaTimeoutError
+from kafka.producer.producer_batch import ProducerBatch
+from kafka.record.memory_records import MemoryRecordsBuilder
+
+from spamweir_worker.kafka.codec.batches import FORMAT_VERSION
+from spamweir_worker.kafka.codec.packing import Packed
+
+
+class Delivery:
+    """A batch on its way to the broker."""
+
+    def __init__(self, producer: KafkaProducer, topic: str, packed: Packed, codec: int) -> None:
+        if error := producer._transaction_manager.last_error:  # Or it would become mere text.
+            raise error
+        builder = MemoryRecordsBuilder(FORMAT_VERSION, codec, batch_size=0)
+        builder.skip(packed.n_records)
+        encoded = builder._builder
+        encoded._buffer += packed.body
+        encoded._num_records, encoded._last_offset = packed.n_records, packed.n_records - 1
+        encoded._first_timestamp = packed.base_timestamp
+        encoded._max_timestamp = packed.max_timestamp
+
+        partition = TopicPartition(topic, packed.partition)
+        batch = ProducerBatch(partition, builder)
+        self._result = batch.produce_future
+        self._count = packed.n_records
+        if producer.config["transactional_id"]:
+            add_partition(producer, partition)
+        accumulator = producer._accumulator
+        with accumulator._tp_lock(partition):
+            accumulator._incomplete.add(batch)
+            accumulator._batches[partition].append(batch)
+
+    def wait(self, seconds: float) -> int:
+        """The offset after the batch's last record. Raises if the broker did not take it."""
+        if not self._result.wait(seconds):
+            raise KafkaTimeoutError(f"no answer to a write in {seconds:g} seconds")
+        base_offset, _, error_of_record = self._result.value
+        if error_of_record is not None:
+            raise error_of_record(0)
+        return int(base_offset) + self._count
+
+
+def require_api(producer: KafkaProducer, request: type) -> None:
+    """Raises IncompatibleBrokerVersion unless the broker says that it takes this request."""
+    producer._sender._client._manager.broker_version_data.api_version(request)
+
+
+def send_now(producer: KafkaProducer) -> None:
+    producer._sender.wakeup()
+
+
+def never_split_batches(producer: KafkaProducer) -> None:
+    """Splitting a refused batch loses track of its delivery, so let the refusal show."""
+    producer._sender._can_split = lambda batch, error: False
+
+
+def add_partition(producer: KafkaProducer, partition: TopicPartition) -> None:
+    producer._transaction_manager.maybe_add_partition_to_transaction(partition)
+
+
+def add_offsets(
+    producer: KafkaProducer, offsets: Mapping[TopicPartition, Any], member: Any, seconds: float
+) -> None:
+    request = producer._transaction_manager.send_offsets_to_transaction(offsets, member)
+    _await_coordinator(producer, request, seconds)
+
+
+def end_transaction(producer: KafkaProducer, seconds: float, *, commit: bool) -> None:
+    transactions = producer._transaction_manager
+    request = transactions.begin_commit() if commit else transactions.begin_abort()
+    _await_coordinator(producer, request, seconds)
+
+
+def _await_coordinator(producer: KafkaProducer, request: Any, seconds: float) -> None:
+    """The library's own transactional calls would wait for ever."""
+    send_now(producer)
+    if not request.wait(timeout_ms=seconds * 1000):
+        raise KafkaTimeoutError(f"no answer to a commit in {seconds:g} seconds")
+
+
+def abandon(producer: KafkaProducer) -> None:
+    """Close without waiting for writes in flight. `close` would raise and leak the thread."""
+    producer._unregister_cleanup()
+    producer._closed = True
+    producer._sender.force_close()
