@@ -31,7 +31,7 @@ class Forget(_Command, frozen=True, tag="forget"):
     since: int | None
 
 
-class Part(_Command, frozen=True, tag="part"):
+class RestoreChunk(_Command, frozen=True, tag="part"):
     """Keys and encoded entries of a model. It does nothing until a `Restore` names it."""
 
     model: str
@@ -46,7 +46,7 @@ class Restore(_Command, frozen=True, tag="restore"):
     size: int
 
 
-Command = Teach | Forget | Part | Restore
+Command = Teach | Forget | RestoreChunk | Restore
 
 _decoder = msgspec.msgpack.Decoder(Command)
 

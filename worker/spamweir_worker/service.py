@@ -37,8 +37,8 @@ def serve(settings: Settings) -> None:
 def _loops(settings: Settings, metrics: Metrics) -> dict[str, Loop]:
     # These imports take a second or more, so the health checks are answering by now.
     from spamweir_worker.follow.loop import Follower
-    from spamweir_worker.learn.loop import Learning
-    from spamweir_worker.score.loop import Scoring
+    from spamweir_worker.learn.loop import LearnLoop
+    from spamweir_worker.score.loop import ScoreLoop
     from spamweir_worker.warm_up import warm_up
 
     warm_up()
@@ -46,6 +46,6 @@ def _loops(settings: Settings, metrics: Metrics) -> dict[str, Loop]:
     follower = Follower(settings.cluster, metrics)
     return {
         "follow": follower.run,
-        "score": Scoring(settings, follower, metrics).run,
-        "learn": Learning(settings, follower, metrics).run,
+        "score": ScoreLoop(settings, follower, metrics).run,
+        "learn": LearnLoop(settings, follower, metrics).run,
     }

@@ -81,7 +81,7 @@ def end_again(deployment):
     group = deployment.cluster.group
     with Admin(deployment.cluster) as admin:
         transactions = Transactions(deployment.cluster, admin, group, [], 10_000)
-        transactions.end_again(f"{group}.scorer.", rest=lambda _: True)
+        transactions.end_again(f"{group}.scorer.", sleep=lambda _: True)
 
 
 @pytest.fixture(scope="module")

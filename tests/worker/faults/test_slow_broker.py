@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from spamweir.store.lesson_store import LessonStore
-from spamweir_worker.config.settings import Cutoffs, Input
+from spamweir_worker.config.settings import Input, ThresholdSettings
 from spamweir_worker.follow.loop import Snapshot
 from spamweir_worker.formats.dead_letters import DeadLetters
 from spamweir_worker.formats.decoding import MessageDecoder
@@ -19,7 +19,7 @@ from spamweir_worker.kafka.writer import Writer
 from spamweir_worker.runtime.health import Health
 from spamweir_worker.runtime.metrics import Metrics
 from spamweir_worker.score.outputs import OutputBuilder
-from spamweir_worker.score.publisher import FETCH_BYTES_A_SLICE, MOST_SLICES, Publisher
+from spamweir_worker.score.publisher import FETCH_BYTES_PER_SLICE, MAX_SLICES, Publisher
 from tests.worker.faults.proxy import END_TXN
 
 SLOW_SECONDS = 0.05
@@ -34,13 +34,13 @@ def publisher(deployment, proxy, monkeypatch):
     metrics = Metrics(cluster, Health(["follow", "score", "learn"]))
     with Admin(cluster) as admin:
         source, output = admin.ensure(cluster.input_topic), admin.ensure(cluster.output_topic)
-        answerer = OutputBuilder(
-            output, [], DeadLetters(output), Cutoffs().thresholds(), explain=False
+        output_builder = OutputBuilder(
+            output, [], DeadLetters(output), ThresholdSettings().thresholds(), explain=False
         )
         with (
             GroupReader(cluster, admin, cluster.group, [source], print) as reader,
             Writer(cluster, cluster.group) as writer,
-            Publisher(answerer, reader, writer, metrics) as publisher,
+            Publisher(output_builder, reader, writer, metrics) as publisher,
         ):
             yield publisher
 
@@ -53,10 +53,10 @@ def test_commits_grow_while_they_are_quick_and_shrink_while_they_are_slow(
 
     def fill_and_commit():
         count = 0
-        while not publisher.is_due and count <= MOST_SLICES:
+        while not publisher.is_due and count <= MAX_SLICES:
             publisher.add(one_slice, model)
             count += 1
-        assert publisher.fetch_bytes == count * FETCH_BYTES_A_SLICE
+        assert publisher.fetch_bytes == count * FETCH_BYTES_PER_SLICE
         publisher.commit()
         return count
 

@@ -10,7 +10,7 @@ from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir_worker.config.settings import Input
 from spamweir_worker.formats.decoding import MessageDecoder, decode_reports
-from spamweir_worker.formats.json_values import MOST_VALUES_TO_MEND
+from spamweir_worker.formats.json_values import MAX_VALUES_TO_REPAIR
 from spamweir_worker.kafka.codec.records import Records
 
 documents = st.recursive(
@@ -122,8 +122,8 @@ def test_an_empty_reporter_is_an_unknown_user():
 
 
 def test_mending_is_refused_for_millions_of_values_but_not_for_a_long_text():
-    crowded = b'{"text": "hi", "other": [' + b"{}," * MOST_VALUES_TO_MEND + b"1]}"
-    wordy = b'{"text": "' + rb"\",[" * MOST_VALUES_TO_MEND + b'"}'
+    crowded = b'{"text": "hi", "other": [' + b"{}," * MAX_VALUES_TO_REPAIR + b"1]}"
+    wordy = b'{"text": "' + rb"\",[" * MAX_VALUES_TO_REPAIR + b'"}'
     texts, _, refusals = decode(crowded, BOM_UTF8 + crowded, BOM_UTF8 + wordy)
     assert refusals == {1: "too_large"}
     assert [text[:3] for text in texts] == ["hi", '",[']

@@ -183,7 +183,7 @@ def test_records_past_the_decompression_limit_are_withheld_not_lost(codec, monke
 
     assert column(parts, lambda records: records.offsets) == list(range(20, 30))
     assert column(parts, lambda records: records.values) == [bytes(1000)] * 3 + [None] * 7
-    assert [part.records.withheld for part in parts] == [False, False, True]
+    assert [part.records.over_limit for part in parts] == [False, False, True]
 
 
 @settings(max_examples=500)

@@ -18,14 +18,14 @@ from tests.worker.deployment import eventually
 @pytest.fixture
 def health(monkeypatch):
     monkeypatch.setattr("spamweir_worker.runtime.health.STALLED_SECONDS", 1)
-    monkeypatch.setattr("spamweir_worker.runtime.supervision.PATIENCE_WITH_A_STALL_SECONDS", 1)
+    monkeypatch.setattr("spamweir_worker.runtime.supervision.MAX_STALLED_CHECKS", 1)
     health = Health(["score", "learn"])
     yield health
     health.stopping.set()
 
 
-def wait_for_kafka(pulse):
-    pulse.wait(0.01, "Kafka is down")
+def wait_for_kafka(heartbeat):
+    heartbeat.wait(0.01, "Kafka is down")
 
 
 def get(port, path):
@@ -36,8 +36,8 @@ def get(port, path):
 
 
 def test_a_hung_loop_fails_the_health_check_and_then_ends_the_worker(health):
-    def hang(pulse):
-        pulse.beat()
+    def hang(heartbeat):
+        heartbeat.beat()
         health.stopping.wait(30)
 
     metrics = Metrics(Cluster(), health)
@@ -55,11 +55,11 @@ def test_a_hung_loop_fails_the_health_check_and_then_ends_the_worker(health):
 
 
 def test_a_slow_start_is_no_stall(health):
-    for pulse in health.pulses.values():
-        pulse.last_beat -= 600
+    for heartbeat in health.heartbeats.values():
+        heartbeat.last_beat -= 600
 
     assert health.stalls() == []
-    assert health.obstacles() == ["score: starting", "learn: starting"]
+    assert health.not_ready_reasons() == ["score: starting", "learn: starting"]
 
 
 def test_a_bug_in_one_loop_stops_the_others_and_is_raised(health):

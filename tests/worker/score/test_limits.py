@@ -11,7 +11,7 @@ from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
 from spamweir_worker.kafka.codec.headers import decode_headers
 from spamweir_worker.kafka.codec.records import Records
-from spamweir_worker.kafka.topic_limits import fitting
+from spamweir_worker.kafka.topic_limits import within_size_limit
 from tests.worker.deployment import HAM, SPAM
 
 BIG = {"compression.type": "zstd", "message.max.bytes": 10**8 + 10**6}
@@ -31,7 +31,7 @@ def test_a_dead_letter_always_fits_and_is_marked_if_cut(key_size, value_size, he
 
     letters = DeadLetters(topic).make(records, {0: "not_json", 1: "not_json"})
 
-    assert fitting(topic, letters).all()
+    assert within_size_limit(topic, letters).all()
     kept_key, kept_value = letters.keys.tolist()[1], letters.values.tolist()[1]
     headers = decode_headers(letters.headers.encoded.tolist()[1])
     assert key.startswith(kept_key)

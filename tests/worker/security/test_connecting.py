@@ -16,7 +16,7 @@ from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.clients import admin_client, batch_consumer, batch_producer
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.cursor import Cursor
-from spamweir_worker.kafka.failures import describe, raise_if_final
+from spamweir_worker.kafka.failures import describe, raise_if_fatal
 from spamweir_worker.kafka.writer import Writer
 from tests.worker.deployment import eventually
 from tests.worker.security.secured import (
@@ -69,7 +69,7 @@ def failure(cluster):
         with pytest.raises(KafkaError) as caught:
             connect(cluster)
         try:
-            raise_if_final(caught.value)
+            raise_if_fatal(caught.value)
             outcomes.add((describe(caught.value), "waits"))
         except UserError as error:
             outcomes.add((str(error), "ends"))
@@ -220,7 +220,7 @@ def test_a_password_rotated_under_a_client_is_read_again_by_the_next(secured, tm
         with pytest.raises(KafkaError) as caught:  # The listener asks for the login again.
             eventually(admin.client.list_topics, 20)
 
-    raise_if_final(caught.value)
+    raise_if_fatal(caught.value)
     admin_client(cluster).close()
 
 

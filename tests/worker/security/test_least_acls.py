@@ -10,7 +10,7 @@ from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import lesson_key
 from spamweir.store.summary import summarise
 from spamweir_worker.client import live, sending
-from spamweir_worker.client.status import check_up
+from spamweir_worker.client.status import run_checks
 from spamweir_worker.client.tailing import tail_verdicts
 from spamweir_worker.control import Forget, Teach
 from spamweir_worker.kafka import topics
@@ -73,7 +73,7 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     sending.send_commands(operator, [Teach([(HAM[0], "ham")], seed=False), Forget("nobody", None)])
     sending.restore_model(operator, backup)
     assert lesson_key(LATE_SPAM) not in live.read_model(reader).entries
-    assert [finding for finding in check_up(monitor) if finding.fix] == []
+    assert [finding for finding in run_checks(monitor) if finding.fix] == []
 
     with pytest.raises(UserError, match=f"Kafka denies Describe on Topic {cluster.control_topic}"):
         sending.send_commands(application, [Forget("u1", None)])

@@ -14,11 +14,11 @@ from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.failures import FatalError
 from spamweir_worker.kafka.transactions import Transactions
 from spamweir_worker.kafka.writer import Writer
-from spamweir_worker.learn.loop import Learning
+from spamweir_worker.learn.loop import LearnLoop
 from spamweir_worker.runtime.health import Health
 from spamweir_worker.runtime.metrics import Metrics
 from spamweir_worker.runtime.supervision import supervise
-from spamweir_worker.score.loop import Scoring
+from spamweir_worker.score.loop import ScoreLoop
 from tests.worker.deployment import eventually
 from tests.worker.security.acls import documented
 
@@ -34,8 +34,8 @@ def running(settings):
     follower = Follower(settings.cluster, metrics)
     loops = {
         "follow": follower.run,
-        "score": Scoring(settings, follower, metrics).run,
-        "learn": Learning(settings, follower, metrics).run,
+        "score": ScoreLoop(settings, follower, metrics).run,
+        "learn": LearnLoop(settings, follower, metrics).run,
     }
     with ThreadPoolExecutor() as pool:
         try:
@@ -114,7 +114,7 @@ def test_ending_a_commit_again_names_the_write_that_it_lacks(guarded):
     with Admin(cluster) as admin:
         transactions = Transactions(cluster, admin, group, [admin.find(name)], 10_000)
         with pytest.raises(FatalError, match=f"Write on Topic {name}"):
-            eventually(lambda: transactions.end_again(f"{group}.", rest=lambda _: True), 10)
+            eventually(lambda: transactions.end_again(f"{group}.", sleep=lambda _: True), 10)
 
 
 def test_commands_name_the_acl_that_they_lack(guarded):

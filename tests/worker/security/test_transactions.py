@@ -6,7 +6,7 @@ from spamweir.errors import UserError
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.dev.broker import LocalBroker
 from spamweir_worker.kafka.clients import batch_producer, init_transactions
-from spamweir_worker.kafka.failures import as_user_errors, describe, raise_if_final
+from spamweir_worker.kafka.failures import as_user_errors, describe, raise_if_fatal
 from spamweir_worker.kafka.writer import Writer
 
 
@@ -17,7 +17,7 @@ def test_a_cluster_too_small_for_its_transaction_log_is_named_and_waited_for():
     ):
         Writer(Cluster(broker.address), "spamweir.learner", max_block_ms=1000)
 
-    raise_if_final(caught.value)
+    raise_if_fatal(caught.value)
     assert "transaction.state.log.replication.factor" in describe(caught.value)
     assert "--guarantee at-least-once" in describe(caught.value)
 
@@ -38,4 +38,4 @@ def test_a_timeout_above_the_brokers_limit_is_final(secured):
     with pytest.raises(KafkaError) as caught:
         Writer(cluster, "spamweir.learner")
     with pytest.raises(UserError, match=r"--client-setting transaction\.timeout\.ms"):
-        raise_if_final(caught.value)
+        raise_if_fatal(caught.value)

@@ -11,7 +11,7 @@ from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.file_options import Format, TextColumn, reading_progress
 from spamweir_worker.cli.model_option import ModelFile, open_filter
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.config.settings import Cluster, Cutoffs
+from spamweir_worker.config.settings import Cluster, ThresholdSettings
 from spamweir_worker.terminal import note, progress
 
 
@@ -28,7 +28,7 @@ def classify(
     ] = Path("-"),
     *,
     model: ModelFile = None,
-    cutoffs: Cutoffs,
+    threshold_settings: ThresholdSettings,
     cluster: Cluster,
     text_column: TextColumn = None,
     file_format: Format = None,
@@ -37,7 +37,7 @@ def classify(
     from spamweir.datasets import ReadOptions, read_messages
     from spamweir_worker.cli.verdict_lines import verdict_lines
 
-    spam_filter = open_filter(model, cluster, cutoffs)
+    spam_filter = open_filter(model, cluster, threshold_settings)
     with reading_progress([file]):
         messages, ids = read_messages(file, ReadOptions(text_column, format=file_format, note=note))
     with progress("Classifying", len(messages), shown=not sys.stdout.isatty()) as advance:

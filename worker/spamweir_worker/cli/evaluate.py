@@ -20,7 +20,7 @@ from spamweir_worker.cli.file_options import (
     require_safe_output,
 )
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.config.settings import Cutoffs
+from spamweir_worker.config.settings import ThresholdSettings
 from spamweir_worker.terminal import note, progress
 
 DEFAULT_FOLDS = 5
@@ -82,7 +82,7 @@ def evaluate(
     plot_file: Annotated[
         Path | None, typer.Option("--plot", help="Draw the curves into this PNG, SVG or PDF.")
     ] = None,
-    cutoffs: Cutoffs,
+    threshold_settings: ThresholdSettings,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     spam_labels: SpamLabels = None,
@@ -97,7 +97,7 @@ def evaluate(
         from spamweir.evaluation.simulation import Reporting
         from spamweir_worker.cli.evaluation_view import show
 
-    habits = _given(
+    report_options = _given(
         labelled_first=labelled_first,
         report_spam=report_spam,
         report_ham=report_ham,
@@ -106,18 +106,20 @@ def evaluate(
     )
     if len(chosen := _given(folds=folds, split=split, train_first=train_first, online=online)) > 1:
         raise UserError(f"Choose one protocol, not {_spelled(chosen)}.")
-    if not online and (needing := habits | _given(shuffle=shuffle, skip=skip)):
+    if not online and (needing := report_options | _given(shuffle=shuffle, skip=skip)):
         raise UserError(f"Add --online to use {_spelled(needing)}.")
-    if compare and habits:
-        raise UserError(f"--compare needs every row labelled: leave out {_spelled(habits)}.")
+    if compare and report_options:
+        raise UserError(
+            f"--compare needs every row labelled: leave out {_spelled(report_options)}."
+        )
     if not compare and (stop_words or alpha != 1):
         raise UserError("--alpha and --stop-words set up the textbook recipes: add --compare.")
     if plot_file:
         _require_plottable(plot_file)
     for output in (scores_file, plot_file):
         require_safe_output(output, files)
-    thresholds = cutoffs.thresholds()
-    ours = Spamweir(Reporting(**habits, seed=seed) if habits else None)
+    thresholds = threshold_settings.thresholds()
+    ours = Spamweir(Reporting(**report_options, seed=seed) if report_options else None)
     filters: list[Filter] = [ours, *(textbook_recipes(alpha, stop_words) if compare else [])]
 
     options = ReadOptions(

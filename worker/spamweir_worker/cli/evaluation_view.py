@@ -11,7 +11,7 @@ from spamweir.model.verdicts import VERDICTS
 from spamweir_worker.terminal import console, printable, table
 
 FIGURES = ("Spam caught", "Good blocked", "Unsure", "Errors", "Accuracy", "MCC")
-LONGEST_TEXT = 160
+MAX_TEXT_LENGTH = 160
 
 
 def show(results: Results) -> None:
@@ -52,7 +52,7 @@ def _sections(results: Results) -> Iterator[tuple[str, Table]]:
         mistakes = table("Label", "Row", "Score")
         mistakes.add_column("Text", no_wrap=True, max_width=max(console().width - 28, 20))
         for mistake in results.worst_mistakes:
-            text = printable(" ".join(mistake.text.split())[:LONGEST_TEXT])
+            text = printable(" ".join(mistake.text.split())[:MAX_TEXT_LENGTH])
             mistakes.add_row(mistake.label, f"{mistake.row:,}", f"{mistake.score:.4f}", text)
         yield "Worst mistakes", mistakes
 

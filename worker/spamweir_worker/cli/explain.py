@@ -11,15 +11,15 @@ import typer
 from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.model_option import ModelFile, open_filter
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.config.settings import Cluster, Cutoffs
+from spamweir_worker.config.settings import Cluster, ThresholdSettings
 from spamweir_worker.terminal import console, printable, table
 
 if TYPE_CHECKING:
     from spamweir.model.explaining import Explanation
 
-MOST_PIECES = 24
-LONGEST_PIECE = 36
-LONGEST_BAR = 20
+MAX_PIECES = 24
+MAX_PIECE_LENGTH = 36
+MAX_BAR_LENGTH = 20
 
 
 @with_settings
@@ -32,7 +32,7 @@ def explain(
     text_format: Annotated[
         Literal["text", "email"], typer.Option("--format", help="With email, TEXT is raw mail.")
     ] = "text",
-    cutoffs: Cutoffs,
+    threshold_settings: ThresholdSettings,
     cluster: Cluster,
 ) -> None:
     """Show the prior and the pieces of a text that add up to its score."""
@@ -40,7 +40,7 @@ def explain(
     from spamweir.datasets.table import TextFile
     from spamweir.mail import mail_text
 
-    spam_filter = open_filter(model, cluster, cutoffs)
+    spam_filter = open_filter(model, cluster, threshold_settings)
     if text_format == "email":
         text = mail_text(sys.stdin.buffer.read() if text == "-" else os.fsencode(text))
     elif text == "-":
@@ -57,10 +57,10 @@ def _show(explanation: "Explanation", verdict: str) -> None:
     from rich.text import Text
 
     strongest = sorted(explanation.pieces, key=lambda piece: -abs(piece.contribution))
-    shown = sorted(strongest[:MOST_PIECES], key=lambda piece: -piece.contribution)
+    shown = sorted(strongest[:MAX_PIECES], key=lambda piece: -piece.contribution)
     terms = [("(prior)", explanation.prior)]
-    terms += [(printable(piece.text[:LONGEST_PIECE]), piece.contribution) for piece in shown]
-    if others := strongest[MOST_PIECES:]:
+    terms += [(printable(piece.text[:MAX_PIECE_LENGTH]), piece.contribution) for piece in shown]
+    if others := strongest[MAX_PIECES:]:
         terms.append(
             (f"({len(others):,} other pieces)", sum(piece.contribution for piece in others))
         )
@@ -68,7 +68,7 @@ def _show(explanation: "Explanation", verdict: str) -> None:
 
     rows = table("Piece", "Log-odds")
     rows.add_column("Pushes towards")
-    scale = LONGEST_BAR / (max(abs(log_odds) for _, log_odds in terms) or 1)
+    scale = MAX_BAR_LENGTH / (max(abs(log_odds) for _, log_odds in terms) or 1)
     for name, log_odds in terms:
         side, colour = ("spam", "red") if log_odds > 0 else ("ham", "green")
         bar = f"{side:<5}{'#' * round(abs(log_odds) * scale)}" if log_odds else ""

@@ -31,7 +31,7 @@ def forget(
     start = None if since is None else parse_time(since)
     from spamweir_worker.client import live, sending
 
-    before = live.standing_reports(live.read_model(cluster).entries)
+    before = live.stored_reports(live.read_model(cluster).entries)
     sending.await_learner(cluster, sending.send_commands(cluster, [Forget(reporter, start)]))
-    after = live.standing_reports(live.read_model(cluster).entries)
+    after = live.stored_reports(live.read_model(cluster).entries)
     print(f"Forgot {len(before - after):,} reports.")

@@ -62,14 +62,14 @@ def export(cluster: Cluster, file: FileArgument) -> None:
 def restore(cluster: Cluster, file: FileArgument) -> None:
     """Replace the live model with a model file, on every replica and in one step."""
     from spamweir.store.model_files import read_entries
-    from spamweir_worker.client.live import read_model, standing_reports
+    from spamweir_worker.client.live import read_model, stored_reports
     from spamweir_worker.client.sending import restore_model
 
     entries = read_entries(file)
     restore_model(cluster, entries)
-    offered = standing_reports(entries)
+    offered = stored_reports(entries)
     print(printable(f"The live model is now that of {file}"))
-    if left_out := offered - standing_reports(read_model(cluster).entries):
+    if left_out := offered - stored_reports(read_model(cluster).entries):
         print(
             f"Left out {len(left_out):,} of its {len(offered):,} reports: "
             "those undone by spamweir forget, or beyond --max-lessons."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spamweir_worker.config.settings import Cluster, Cutoffs
+from spamweir_worker.config.settings import Cluster, ThresholdSettings
 from spamweir_worker.terminal import note
 
 if TYPE_CHECKING:
@@ -17,16 +17,20 @@ ModelFile = Annotated[
 ]
 
 
-def open_filter(model: Path | None, cluster: Cluster, cutoffs: Cutoffs) -> "SpamFilter":
+def open_filter(
+    model: Path | None, cluster: Cluster, threshold_settings: ThresholdSettings
+) -> "SpamFilter":
     from spamweir import SpamFilter, load
 
     if model is None:
         from spamweir_worker.client.live import read_model
 
         note(f"No --model is given, so the live model of group {cluster.group} is used.")
-        spam_filter = SpamFilter.from_entries(read_model(cluster).entries, **asdict(cutoffs))
+        spam_filter = SpamFilter.from_entries(
+            read_model(cluster).entries, **asdict(threshold_settings)
+        )
     else:
-        spam_filter = load(model, **asdict(cutoffs))
+        spam_filter = load(model, **asdict(threshold_settings))
     if not spam_filter.trained:
         note("The model has learned too little of spam or of ham, so every verdict is unsure.")
     return spam_filter

@@ -17,7 +17,7 @@ from spamweir_worker.formats.schemas import SCORE_DIGITS, RowVerdict
 
 CHUNK = 5000
 # Scoring runs without the GIL. With more threads than this, the rest of the work is the limit.
-MOST_THREADS = 4
+MAX_THREADS = 4
 
 
 def verdict_lines(
@@ -32,7 +32,7 @@ def verdict_lines(
         verdicts = list(map(RowVerdict, ids[rows], names, scores))
         return len(verdicts), _encode(verdicts)
 
-    threads = min(os.cpu_count() or 1, MOST_THREADS)
+    threads = min(os.cpu_count() or 1, MAX_THREADS)
     pending: deque[Future[tuple[int, bytes]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for start in range(0, len(messages), CHUNK):

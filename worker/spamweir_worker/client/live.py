@@ -30,7 +30,7 @@ def read_model(cluster: Cluster) -> ModelLog:
     return log
 
 
-def standing_reports(entries: Mapping[bytes, Entry]) -> set[tuple[bytes, str | None, int]]:
+def stored_reports(entries: Mapping[bytes, Entry]) -> set[tuple[bytes, str | None, int]]:
     """The lesson, reporter and time of each vote, to tell what a command has removed."""
     return {
         (key, vote.reporter, vote.time)

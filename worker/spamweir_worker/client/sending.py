@@ -12,7 +12,7 @@ from spamweir.reports import ReportLabel
 from spamweir.store.lessons import Entry, encode_entry, storable
 from spamweir.training import training_order
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.control import Command, Part, Restore, Teach, encode_command, in_chunks
+from spamweir_worker.control import Command, Restore, RestoreChunk, Teach, encode_command, in_chunks
 from spamweir_worker.formats import schemas
 from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
@@ -20,12 +20,12 @@ from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
 from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.failures import as_user_errors
-from spamweir_worker.kafka.topic_limits import fitting
+from spamweir_worker.kafka.topic_limits import within_size_limit
 from spamweir_worker.kafka.writer import Writer
 
-PATIENCE_SECONDS = 60
+LEARNER_TIMEOUT_SECONDS = 60
 """Longer than the election of a learner takes."""
-FOLLOWING_SECONDS = 1
+REPLICA_DELAY_SECONDS = 1
 """Replicas apply what the learner has committed within about this long."""
 
 
@@ -52,19 +52,19 @@ def await_learner(
     with Admin(cluster) as admin:
         reached = 0
         for index, end in enumerate(ends):
-            deadline = time.monotonic() + PATIENCE_SECONDS
+            deadline = time.monotonic() + LEARNER_TIMEOUT_SECONDS
             while reached < end:
                 if time.monotonic() > deadline:
                     raise UserError(
                         f"No worker of group {cluster.group} has taken this up in "
-                        f"{PATIENCE_SECONDS} seconds. It is kept in topic {cluster.control_topic}, "
+                        f"{LEARNER_TIMEOUT_SECONDS} seconds. It is kept in topic {cluster.control_topic}, "
                         "and takes effect once spamweir run is running."
                     )
                 time.sleep(0.05)
                 committed = admin.committed(cluster.learner_group, cluster.control_topic)
                 reached = max((each.offset for each in committed.values()), default=0)
             on_done(index)
-    time.sleep(FOLLOWING_SECONDS)
+    time.sleep(REPLICA_DELAY_SECONDS)
 
 
 def publish_labels(
@@ -88,7 +88,7 @@ def restore_model(cluster: Cluster, entries: Mapping[bytes, Entry]) -> None:
     """Replace the live model in one step, and wait until that is done."""
     name = uuid.uuid4().hex
     encoded = ((key, encode_entry(entry)) for key, entry in entries.items())
-    parts = (Part(name, chunk) for chunk in in_chunks(encoded, lambda item: len(item[1])))
+    parts = (RestoreChunk(name, chunk) for chunk in in_chunks(encoded, lambda item: len(item[1])))
     ends = send_commands(cluster, parts)
     restore = Restore(name, start=ends[0] - 1 if ends else 0, size=len(entries))
     await_learner(cluster, send_commands(cluster, [restore]))
@@ -111,7 +111,7 @@ def _send(writer: Writer, topic: Topic, value: bytes) -> int:
     record = Records.of([value])
     if (
         len(value) + LONE_RECORD_OVERHEAD > MAX_DECOMPRESSED_BYTES
-        or not fitting(topic, record).all()
+        or not within_size_limit(topic, record).all()
     ):
         raise UserError(f"A report of {len(value):,} bytes is too large for topic {topic.name}.")
     writer.write(topic, record)

@@ -14,22 +14,22 @@ NOTABLE_LAG = 100_000
 START_A_WORKER = "Start spamweir run with the same --group and topics."
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     subject: str
     state: str
     fix: str | None = None
     """What to do, if anything is wrong."""
 
 
-def check_up(cluster: Cluster) -> Iterator[Finding]:
+def run_checks(cluster: Cluster) -> Iterator[CheckResult]:
     """Changes nothing. Raises UserError if Kafka cannot be reached."""
     with as_user_errors(), Admin(cluster) as admin:
-        yield Finding("Connection", cluster.bootstrap_servers)
+        yield CheckResult("Connection", cluster.bootstrap_servers)
         found = {name: topic for name in cluster.topics if (topic := admin.find(name))}
         yield from _topics(cluster, found)
 
         replicas = len(admin.members(cluster.group))
-        yield Finding("Scoring", f"replicas: {replicas}", None if replicas else START_A_WORKER)
+        yield CheckResult("Scoring", f"replicas: {replicas}", None if replicas else START_A_WORKER)
         if source := found.get(cluster.input_topic):
             advice = "If it does not fall, add replicas, up to one for each partition."
             yield _lag("Message lag", admin, cluster.group, source, advice)
@@ -42,48 +42,52 @@ def check_up(cluster: Cluster) -> Iterator[Finding]:
         yield _model(cluster)
 
 
-def _topics(cluster: Cluster, found: dict[str, Topic]) -> Iterator[Finding]:
+def _topics(cluster: Cluster, found: dict[str, Topic]) -> Iterator[CheckResult]:
     source = found.get(cluster.input_topic)
     for name in cluster.topics:
         if topic := found.get(name):
-            too_long = name == cluster.dead_letter_topic and source and _outlasts(topic, source)
+            too_long = (
+                name == cluster.dead_letter_topic and source and _retains_longer(topic, source)
+            )
             fix = f"It holds text for longer than {cluster.input_topic}: lower its retention.ms."
             state = f"{name}, partitions: {topic.partition_count}"
-            yield Finding("Topic", state, fix if too_long else None)
+            yield CheckResult("Topic", state, fix if too_long else None)
         elif name == cluster.input_topic:
-            yield Finding("Topic", f"{name} is missing", "Create it, or check --input-topic.")
+            yield CheckResult("Topic", f"{name} is missing", "Create it, or check --input-topic.")
         else:
-            yield Finding("Topic", f"{name} is missing", "A worker creates it once it is running.")
+            yield CheckResult(
+                "Topic", f"{name} is missing", "A worker creates it once it is running."
+            )
 
 
-def _outlasts(topic: Topic, other: Topic) -> bool:
+def _retains_longer(topic: Topic, other: Topic) -> bool:
     """A negative retention is for ever."""
     kept, other_kept = (int(each.config["retention.ms"]) for each in (topic, other))
     return other_kept >= 0 and not 0 <= kept <= other_kept
 
 
-def _learner(admin: Admin, cluster: Cluster) -> Finding:
+def _learner(admin: Admin, cluster: Cluster) -> CheckResult:
     for member in admin.members(cluster.learner_group):
         if member["member_assignment"] and member["member_assignment"]["assigned_partitions"]:
-            return Finding("Learner", f"at {member['client_host'].lstrip('/')}")
-    return Finding("Learner", "none", f"An election takes 10 seconds. {START_A_WORKER}")
+            return CheckResult("Learner", f"at {member['client_host'].lstrip('/')}")
+    return CheckResult("Learner", "none", f"An election takes 10 seconds. {START_A_WORKER}")
 
 
-def _lag(subject: str, admin: Admin, group: str, topic: Topic, advice: str) -> Finding:
+def _lag(subject: str, admin: Admin, group: str, topic: Topic, advice: str) -> CheckResult:
     committed = admin.committed(group, topic.name)
     reached = admin.starts(topic)
     reached |= {key: max(each.offset, reached[key]) for key, each in committed.items()}
     lag = sum(max(end - reached[key], 0) for key, end in admin.ends(topic).items())
-    return Finding(subject, f"{lag:,}", advice if lag > NOTABLE_LAG else None)
+    return CheckResult(subject, f"{lag:,}", advice if lag > NOTABLE_LAG else None)
 
 
-def _model(cluster: Cluster) -> Finding:
+def _model(cluster: Cluster) -> CheckResult:
     try:
         log = read_model(cluster)
     except UserError as error:
-        return Finding("Model", "cannot be used", str(error))
+        return CheckResult("Model", "cannot be used", str(error))
     store = LessonStore(log.entries.items())
     state = "{spam:,} spam and {ham:,} ham lessons".format(**store.lessons)
     fix = "Every verdict is unsure: send reports, or run spamweir train FILE --publish."
     trained = store.model.scorer().trained
-    return Finding("Model", f"{state}, position {log.position}", None if trained else fix)
+    return CheckResult("Model", f"{state}, position {log.position}", None if trained else fix)

@@ -43,7 +43,7 @@ def parse_client_setting(pair: str) -> tuple[str, object]:
         raise UserError("--client-setting takes NAME=VALUE, such as session.timeout.ms=30000.")
     written, value = found.groups()
     name = re.sub("[.-]", "_", written.lower())
-    if reason := _objection(name):
+    if reason := _refusal_reason(name):
         raise UserError(f"--client-setting {written} is refused: {reason}.")
     if name not in DEFAULTS:
         hint = "".join(f" Is it {each}?" for each in difflib.get_close_matches(name, allowed(), 1))
@@ -61,10 +61,10 @@ def parse_client_setting(pair: str) -> tuple[str, object]:
 
 
 def allowed() -> list[str]:
-    return sorted(name for name in DEFAULTS if not _objection(name))
+    return sorted(name for name in DEFAULTS if not _refusal_reason(name))
 
 
-def _objection(name: str) -> str | None:
+def _refusal_reason(name: str) -> str | None:
     for reason, patterns in REFUSED.items():
         if any(fnmatchcase(name, pattern) for pattern in patterns.split()):
             return reason

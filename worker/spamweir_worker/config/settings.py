@@ -88,7 +88,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Cutoffs:
+class ThresholdSettings:
     """Thresholds"""
 
     ham_threshold: float = setting(Thresholds.ham, "A score below this is ham.")
@@ -129,7 +129,7 @@ class Settings:
 
     cluster: Cluster = field(default_factory=Cluster)
     input: Input = field(default_factory=Input)
-    cutoffs: Cutoffs = field(default_factory=Cutoffs)
+    threshold_settings: ThresholdSettings = field(default_factory=ThresholdSettings)
     forwarding: Forwarding = field(default_factory=Forwarding)
     guarantee: Literal["exactly-once", "at-least-once"] = setting(
         "exactly-once", "at-least-once serves brokers that have no transactions."
@@ -138,7 +138,7 @@ class Settings:
     grace_seconds: float = setting(
         3600, "How long a message goes unreported before it may count as ham.", min=0, max=10**7
     )
-    max_lessons: int = setting(MAX_LESSONS, "Beyond this many, old lessons are shed.", min=100)
+    max_lessons: int = setting(MAX_LESSONS, "Beyond this many, old lessons are evicted.", min=100)
     http_host: str = setting("127.0.0.1", "Address for /metrics, /healthz and /readyz.")
     http_port: int = setting(8000, "Port for the same.", min=0, max=MAX_PORT)
     log_level: Literal["debug", "info", "warning", "error"] = setting("info", "What to log.")

@@ -13,17 +13,17 @@ from spamweir.model.scoring import Scorer
 from spamweir.store.lesson_store import LessonStore
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.follow.model_log import ModelLog
-from spamweir_worker.follow.read_state import CHECK_SECONDS, Reading, StaleReadingError
+from spamweir_worker.follow.read_state import CHECK_SECONDS, ReadState, StaleReadError
 from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.cursor import Cursor
-from spamweir_worker.runtime.health import Pulse
+from spamweir_worker.runtime.health import Heartbeat
 from spamweir_worker.runtime.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
-REST_FOR_EACH_SECOND_OF_WORK = 10
-LONGEST_REST_SECONDS = 0.5
+PAUSE_PER_SECOND_OF_WORK = 10
+MAX_PAUSE_SECONDS = 0.5
 """`partial_fit` costs the same for one lesson as for hundreds, so let them gather."""
 CATCH_UP_SECONDS = 30
 LOADING = "the model is loading"
@@ -39,117 +39,117 @@ class Follower:
     def __init__(self, cluster: Cluster, metrics: Metrics) -> None:
         self._cluster = cluster
         self._metrics = metrics
-        self._reading: Reading | None = None
+        self._state: ReadState | None = None
         self._is_connected = False
         self._progress = threading.Condition()
         self.snapshot: Snapshot | None = None
         """The model to score with, or None until it has caught up."""
 
-    def await_model(self, pulse: Pulse) -> bool:
+    def await_model(self, heartbeat: Heartbeat) -> bool:
         """Blocks until there is a snapshot. Returns False if the worker stops first."""
         while self.snapshot is None:
-            if not pulse.wait(0.02, LOADING):
+            if not heartbeat.wait(0.02, LOADING):
                 return False
         return True
 
     @contextmanager
-    def holding(self, topic: Topic, up_to: int = 0) -> Iterator[ModelLog]:
+    def locked_log(self, topic: Topic, up_to: int = 0) -> Iterator[ModelLog]:
         """What has been read, held still for another thread. Blocks until it reaches `up_to`."""
         with self._progress:
             if not self._progress.wait_for(
-                lambda: not self._is_heading_for(up_to), CATCH_UP_SECONDS
+                lambda: not self._should_wait_for(up_to), CATCH_UP_SECONDS
             ):
                 raise KafkaTimeoutError(f"topic {topic.name} has not shown offset {up_to}")
-            reading = self._reading
-            if reading is None or reading.topic.id != topic.id or reading.offset < up_to:
-                raise StaleReadingError(LOADING)
-            yield reading.model_log
+            state = self._state
+            if state is None or state.topic.id != topic.id or state.offset < up_to:
+                raise StaleReadError(LOADING)
+            yield state.model_log
 
-    def run(self, pulse: Pulse) -> None:
+    def run(self, heartbeat: Heartbeat) -> None:
         """Returns early, to be run again, when what was read cannot be built on."""
         cluster = self._cluster
         try:
             with Admin(cluster) as admin, Cursor(cluster, cluster.model_topic) as cursor:
-                self._reading = self._reading or Reading(topics.model_topic(admin, cluster))
+                self._state = self._state or ReadState(topics.model_topic(admin, cluster))
                 self._is_connected = True
-                self._follow(self._reading, admin, cursor, pulse)
-        except StaleReadingError as error:
+                self._follow(self._state, admin, cursor, heartbeat)
+        except StaleReadError as error:
             log.warning("Loading the model again, because %s", error.args[0])
-            self._reading = self.snapshot = None
+            self._state = self.snapshot = None
         finally:
             with self._progress:
                 self._is_connected = False
                 self._progress.notify_all()
 
-    def _is_heading_for(self, offset: int) -> bool:
-        """Whether to wait for this offset: it is still ahead, and the loop is reading."""
-        reading = self._reading
-        return self._is_connected and reading is not None and reading.offset < offset
+    def _should_wait_for(self, offset: int) -> bool:
+        """Whether to wait for this offset: it is still ahead, and the loop is state."""
+        state = self._state
+        return self._is_connected and state is not None and state.offset < offset
 
-    def _follow(self, reading: Reading, admin: Admin, cursor: Cursor, pulse: Pulse) -> None:
-        cursor.seek({0: reading.offset})
-        self._check_topic(reading, admin)
-        while pulse.beat(None if self.snapshot else LOADING):
-            if reading.offset >= reading.end:
-                reading.complete_at = reading.checked_at
-            if self._is_snapshot_due(reading):
+    def _follow(self, state: ReadState, admin: Admin, cursor: Cursor, heartbeat: Heartbeat) -> None:
+        cursor.seek({0: state.offset})
+        self._check_topic(state, admin)
+        while heartbeat.beat(None if self.snapshot else LOADING):
+            if state.offset >= state.end:
+                state.complete_at = state.checked_at
+            if self._is_snapshot_due(state):
                 began = time.monotonic()
-                self._take_snapshot(reading)
+                self._take_snapshot(state)
                 work = time.monotonic() - began
-                pulse.rest(min(work * REST_FOR_EACH_SECOND_OF_WORK, LONGEST_REST_SECONDS))
-            self._read(reading, cursor)
-            if time.time() - reading.checked_at > CHECK_SECONDS:
-                self._check_topic(reading, admin)
+                heartbeat.sleep(min(work * PAUSE_PER_SECOND_OF_WORK, MAX_PAUSE_SECONDS))
+            self._read(state, cursor)
+            if time.time() - state.checked_at > CHECK_SECONDS:
+                self._check_topic(state, admin)
 
-    def _check_topic(self, reading: Reading, admin: Admin) -> None:
+    def _check_topic(self, state: ReadState, admin: Admin) -> None:
         """A poll cannot tell a quiet topic from a deleted one, or from a broker that is down."""
         began = time.time()
         topic = topics.model_topic(admin, self._cluster)
         (end,) = admin.ends(topic).values()
-        if topic.id != reading.topic.id or end < reading.offset:
-            raise StaleReadingError(f"topic {topic.name} was deleted or cut short")
-        reading.topic, reading.end, reading.checked_at = topic, end, began
-        self._metrics.set_lag(topic.name, end - reading.offset)
+        if topic.id != state.topic.id or end < state.offset:
+            raise StaleReadError(f"topic {topic.name} was deleted or cut short")
+        state.topic, state.end, state.checked_at = topic, end, began
+        self._metrics.set_lag(topic.name, end - state.offset)
 
-    def _read(self, reading: Reading, cursor: Cursor) -> None:
+    def _read(self, state: ReadState, cursor: Cursor) -> None:
         for records in cursor.poll():
-            if reading.may_have_missed_tombstones:
-                raise StaleReadingError("it fell behind for longer than deletions are kept")
-            if records.offsets[0] < reading.offset:
-                raise StaleReadingError(f"topic {records.topic} was deleted or cut short")
+            if state.may_have_missed_tombstones:
+                raise StaleReadError("it fell behind for longer than deletions are kept")
+            if records.offsets[0] < state.offset:
+                raise StaleReadError(f"topic {records.topic} was deleted or cut short")
             with self._progress:
-                changes = reading.model_log.read(records)
-                reading.offset = cursor.positions[0]
-            if reading.store is not None:
-                reading.unapplied += changes
+                changes = state.model_log.read(records)
+                state.offset = cursor.positions[0]
+            if state.store is not None:
+                state.unapplied += changes
         with self._progress:
-            reading.offset = cursor.positions[0]
+            state.offset = cursor.positions[0]
             self._progress.notify_all()
 
-    def _is_snapshot_due(self, reading: Reading) -> bool:
-        if reading.store is None:
-            return reading.offset >= reading.end
-        return self.snapshot is None or self.snapshot.position != reading.model_log.position
+    def _is_snapshot_due(self, state: ReadState) -> bool:
+        if state.store is None:
+            return state.offset >= state.end
+        return self.snapshot is None or self.snapshot.position != state.model_log.position
 
-    def _take_snapshot(self, reading: Reading) -> None:
+    def _take_snapshot(self, state: ReadState) -> None:
         """Bring the model up to the last checkpoint."""
-        previous, position = self.snapshot, reading.model_log.position
-        if reading.store is None:
-            reading.store, reading.unapplied = (
+        previous, position = self.snapshot, state.model_log.position
+        if state.store is None:
+            state.store, state.unapplied = (
                 LessonStore(),
-                list(reading.model_log.entries.items()),
+                list(state.model_log.entries.items()),
             )
-        store = reading.store
-        changed = store.apply(reading.unapplied)
-        reading.unapplied = []
+        store = state.store
+        changed = store.apply(state.unapplied)
+        state.unapplied = []
         scorer = previous.scorer if previous and not changed else store.model.scorer()
         self.snapshot = Snapshot(scorer, position)
         self._metrics.set_model(position, store.lessons, trained=scorer.trained)
         if previous is None or previous.scorer.trained != scorer.trained:
-            _announce(store, trained=scorer.trained)
+            _log_model_state(store, trained=scorer.trained)
 
 
-def _announce(store: LessonStore, *, trained: bool) -> None:
+def _log_model_state(store: LessonStore, *, trained: bool) -> None:
     counts = store.lessons["spam"], store.lessons["ham"]
     if trained:
         log.info("Scoring with a model of %d spam and %d ham lessons", *counts)

@@ -1,4 +1,4 @@
-"""The model topic's records, and the state that reading them gives. No I/O.
+"""The model topic's records, and the state that state them gives. No I/O.
 
 Every record has the headers `format` and `epoch`. A new learner opens its epoch with a barrier,
 and ends each set of changes with a checkpoint. Changes count only from their checkpoint on, so no
@@ -41,7 +41,7 @@ class ModelLog:
         self.epoch_start = -1
         """The offset of the epoch's first record: of two equal barriers, the first wins."""
         self.overwritten: set[bytes] = set()
-        """Keys last written by a deposed learner. Compaction would keep that record alone."""
+        """Keys last written by a fenced learner. Compaction would keep that record alone."""
 
     def read(self, records: Records) -> list[Change]:
         """Returns the changes that have come to count."""

@@ -11,16 +11,16 @@ from spamweir_worker.follow.model_log import ModelLog
 from spamweir_worker.kafka.admin import Topic
 
 CHECK_SECONDS = 2
-LEAST_TOMBSTONE_SECONDS = 3 * CHECK_SECONDS
+MIN_TOMBSTONE_SECONDS = 3 * CHECK_SECONDS
 """A topic that keeps them for less would make a replica that keeps up load again and again."""
 
 
-class StaleReadingError(KafkaError):
+class StaleReadError(KafkaError):
     """What was read of the model topic cannot be built on."""
 
 
 @dataclass
-class Reading:
+class ReadState:
     """One pass over the model topic. It outlasts a reconnection, but not the topic's deletion."""
 
     topic: Topic
@@ -32,10 +32,10 @@ class Reading:
     complete_at: float = field(default_factory=time.time)
     """Everything that was written before this time, and still matters, has been read."""
     store: LessonStore | None = None
-    """None until the reading first reaches the end of the topic."""
+    """None until the state first reaches the end of the topic."""
     unapplied: list[Change] = field(default_factory=list)
 
     @property
     def may_have_missed_tombstones(self) -> bool:
         kept = int(self.topic.config["delete.retention.ms"]) / 1000
-        return time.time() - self.complete_at > max(kept, LEAST_TOMBSTONE_SECONDS)
+        return time.time() - self.complete_at > max(kept, MIN_TOMBSTONE_SECONDS)

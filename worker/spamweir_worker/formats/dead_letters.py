@@ -12,7 +12,7 @@ from spamweir_worker.kafka.codec.headers import Headers
 from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.spans import Ints, Mask, Spans
-from spamweir_worker.kafka.topic_limits import adapted, fitting
+from spamweir_worker.kafka.topic_limits import conform_to_topic, within_size_limit
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class DeadLetters:
     def make(self, records: Records, refusals: Refusals) -> Records:
         """One dead letter for each refused row, cut if the topic would not take it whole."""
         rows = np.array(sorted(refusals))
-        refused = adapted(self.topic, records[rows])
+        refused = conform_to_topic(self.topic, records[rows])
         reasons = [refusals[row] for row in rows.tolist()]
         self._log(refused, reasons)
 
@@ -39,7 +39,7 @@ class DeadLetters:
         origin += Headers.column("spamweir-reason", reasons)
         refused = replace(refused, headers=refused.headers.without(OWN_HEADERS))
         letters = replace(refused, headers=refused.headers + origin)
-        fits = fitting(self.topic, letters)
+        fits = within_size_limit(self.topic, letters)
         return letters if fits.all() else self._cut(refused, origin, ~fits)
 
     def _cut(self, refused: Records, origin: Headers, oversize: Mask) -> Records:

@@ -107,6 +107,6 @@ def _joined_with_gaps(fields: tuple[str | None, ...]) -> str | None:
 
 
 def _why_no_text(records: Records, row: int) -> Reason:
-    if records.withheld:
+    if records.over_limit:
         return "too_large"
     return "null_value" if records.values.lengths[row] == NULL else "no_text"

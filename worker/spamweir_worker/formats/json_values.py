@@ -14,9 +14,9 @@ from spamweir_worker.kafka.codec.spans import Bytes, Column, Spans, copy_bytes
 
 T = TypeVar("T")
 
-MOST_VALUES_TO_MEND = 1_000_000
+MAX_VALUES_TO_REPAIR = 1_000_000
 """Mending JSON makes an object of each value in it, at 25 times the size of its bytes."""
-LONGEST_LINE = 64 << 10
+MAX_LINE_BYTES = 64 << 10
 """A longer value is decoded by itself: as a line, it could hold millions of documents."""
 OPENS, CLOSES, NEWLINE = b"{}\n"
 
@@ -43,12 +43,14 @@ class JsonDecoder(Generic[T]):
             try:
                 decoded.append(strict(value))
             except (ValueError, TypeError, RecursionError):
-                decoded.append(None if value is None else self._mend(value, len(decoded), refusals))
+                decoded.append(
+                    None if value is None else self._repair(value, len(decoded), refusals)
+                )
         return decoded
 
-    def _mend(self, value: bytes, row: int, refusals: Refusals) -> T | None:
+    def _repair(self, value: bytes, row: int, refusals: Refusals) -> T | None:
         """Forgive a byte-order mark, invalid bytes, lone surrogates, raw line breaks and NaN."""
-        if _holds_more_than(MOST_VALUES_TO_MEND, value):
+        if _holds_more_than(MAX_VALUES_TO_REPAIR, value):
             refusals[row] = "too_large"
             return None
         try:
@@ -77,7 +79,7 @@ def _as_lines(values: Column) -> Bytes:
     for row in range(len(lengths)):
         start, length = starts[row], lengths[row]
         if (
-            not 2 <= length <= LONGEST_LINE
+            not 2 <= length <= MAX_LINE_BYTES
             or data[start] != OPENS
             or data[start + length - 1] != CLOSES
         ):

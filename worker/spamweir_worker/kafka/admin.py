@@ -27,7 +27,12 @@ from kafka.structs import OffsetAndMetadata
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.clients import REQUEST_SECONDS, admin_client
-from spamweir_worker.kafka.failures import NO_COORDINATOR, RetriableError, missing_acl, needing
+from spamweir_worker.kafka.failures import (
+    NO_COORDINATOR,
+    RetriableError,
+    explaining_denial,
+    missing_acl,
+)
 
 log = logging.getLogger(__name__)
 
@@ -92,23 +97,23 @@ class Admin:
             "num_partitions": partition_count,
             "configs": {key: str(value) for key, value in (config or {}).items()},
         }
-        (answer,) = self.client.create_topics({name: wanted}, raise_errors=False)["topics"]
-        error = for_code(answer["error_code"])
+        (response,) = self.client.create_topics({name: wanted}, raise_errors=False)["topics"]
+        error = for_code(response["error_code"])
         if error is NoError:
             log.info("Created topic %s", name)
         elif error is TopicAuthorizationFailedError:
             raise missing_acl("Create", "Topic", name)
         elif error is not TopicAlreadyExistsError:  # Another replica may have been quicker.
-            problem = f"Cannot create topic {name}: {answer['error_message']}".rstrip(".")
-            raise RetriableError(problem) if _may_pass(error) else UserError(f"{problem}.")
+            problem = f"Cannot create topic {name}: {response['error_message']}".rstrip(".")
+            raise RetriableError(problem) if _is_retriable(error) else UserError(f"{problem}.")
         self.client.wait_for_topics([name])
         if topic := self.find(name):
             return topic
         raise StaleMetadata(f"not every broker knows topic {name} yet")
 
     def committed(self, group: str, topic: str) -> dict[TopicPartition, OffsetAndMetadata]:
-        with needing("Describe", "Group", group):
-            offsets = _once_coordinated(self.client.list_group_offsets, group)[group]
+        with explaining_denial("Describe", "Group", group):
+            offsets = _retry_until_coordinated(self.client.list_group_offsets, group)[group]
         return {
             partition: offset
             for partition, offset in offsets.items()
@@ -116,15 +121,15 @@ class Admin:
         }
 
     def members(self, group: str) -> list[dict[str, Any]]:
-        with needing("Describe", "Group", group):
-            described = _once_coordinated(self.client.describe_groups, [group])[group]
+        with explaining_denial("Describe", "Group", group):
+            described = _retry_until_coordinated(self.client.describe_groups, [group])[group]
         return list(described["members"])
 
     def await_coordinator(self, group: str) -> None:
         """Raises if the group's offsets stay out of reach."""
         self.members(group)
 
-    def place(self, group: str, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
+    def commit_offsets(self, group: str, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
         """Commit offsets for a group. Raises if it has members."""
         for error in self.client.alter_group_offsets(group, offsets).values():
             if error is not NoError:
@@ -133,8 +138,10 @@ class Admin:
     def transaction_state(self, transactional_id: str) -> TransactionState | None:
         """None if the id is new, or the broker is too old to say."""
         try:
-            with needing("Write", "TransactionalId", f"{self._group}.*"):
-                found = _once_coordinated(self.client.describe_transactions, [transactional_id])
+            with explaining_denial("Write", "TransactionalId", f"{self._group}.*"):
+                found = _retry_until_coordinated(
+                    self.client.describe_transactions, [transactional_id]
+                )
         except (TransactionalIdNotFoundError, IncompatibleBrokerVersion):
             return None
         except CoordinatorNotAvailableError:
@@ -179,18 +186,18 @@ class Admin:
         return {partition: each.offset for partition, each in found.items()}
 
 
-def _once_coordinated(ask: Callable[[Any], Any], question: object) -> Any:
+def _retry_until_coordinated(request: Callable[[Any], Any], argument: object) -> Any:
     """A new cluster has no coordinator until a moment after it is first asked for one."""
     deadline = time.monotonic() + REQUEST_SECONDS
     while True:
         try:
-            return ask(question)
+            return request(argument)
         except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.1)
 
 
-def _may_pass(error: Any) -> bool:
+def _is_retriable(error: Any) -> bool:
     """Too few brokers are up, for one, while a cluster starts."""
     return issubclass(error, errors.RetriableError | InvalidReplicationFactorError)

@@ -18,10 +18,10 @@ from spamweir_worker.kafka.failures import (
     WITHOUT_TRANSACTIONS,
     FatalError,
     RetriableError,
-    needing,
+    explaining_denial,
 )
 from spamweir_worker.kafka.private_api.consumer import poll_whole_batches
-from spamweir_worker.kafka.private_api.network import NetClient, Network, NoBrokerError
+from spamweir_worker.kafka.private_api.network import ConnectionManager, NetClient, NoBrokerError
 from spamweir_worker.kafka.private_api.producer import never_split_batches, require_api
 
 BOOTSTRAP_SECONDS = 5
@@ -62,7 +62,7 @@ def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
     """`acl_name` is what to allow if the id is denied: a prefix, since ids are random."""
     try:
         require_api(producer, EndTxnRequest)
-        with needing("Write", "TransactionalId", acl_name):
+        with explaining_denial("Write", "TransactionalId", acl_name):
             producer.init_transactions()
     except IncompatibleBrokerVersion:
         raise FatalError(f"This broker has no transactions: {WITHOUT_TRANSACTIONS}") from None
@@ -76,7 +76,7 @@ def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any
 
     def net_client(**net_config: Any) -> NetClient:
         selector = NetworkSelector(**net_config)
-        opened.append(NetClient(net=selector, manager=Network(selector, **net_config)))
+        opened.append(NetClient(net=selector, manager=ConnectionManager(selector, **net_config)))
         return opened[-1]
 
     wanted = DEFAULTS | config | cluster.connection.client_config()

@@ -41,9 +41,9 @@ def diagnose(failure: NoBrokerError, config: Mapping[str, Any]) -> KafkaError:
         except FatalError as error:
             return FatalError(f"Kafka at {where} {error.args[0]}")
         except (OSError, UnicodeError) as error:
-            silent.append(f"{where} {_silence(error)}")
+            silent.append(f"{where} {_describe_failure(error)}")
         else:
-            silent.append(f"{where} {_silence(cause)}")
+            silent.append(f"{where} {_describe_failure(cause)}")
     return RetriableError(f"Kafka at {'; '.join(silent)}")
 
 
@@ -136,7 +136,7 @@ def _mechanisms(address: Address, context: ssl.SSLContext | None) -> list[str]:
     raise ConnectionResetError
 
 
-def _silence(error: Exception) -> str:
+def _describe_failure(error: Exception) -> str:
     match error:
         case socket.gaierror() | UnicodeError():  # The latter is for a name such as "a..b".
             return "has a host name that does not resolve"

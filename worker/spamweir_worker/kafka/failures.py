@@ -26,7 +26,7 @@ class RetriableError(KafkaError):
 
 # A refused login is not among these: the password may have been rotated under an old client, so
 # the verdict is left to the next one, which reads the file again.
-FINAL = (
+FATAL = (
     FatalError,
     errors.AuthorizationError,
     errors.IncompatibleBrokerVersion,
@@ -68,7 +68,7 @@ def describe(error: KafkaError) -> str:
     if isinstance(error, FatalError | RetriableError):
         return str(error.args[0])
     if isinstance(error, errors.AuthorizationError):
-        # Outside `needing`, the client was reading, or else committing a transaction.
+        # Outside `explaining_denial`, the client was reading, or else committing a transaction.
         operation = "Read" if _kind(error) in ("Topic", "Group") else "Write"
         return describe(missing_acl(operation, _kind(error), _name(error)))
     for kinds, sentence in SENTENCES.items():
@@ -80,8 +80,8 @@ def describe(error: KafkaError) -> str:
     return " ".join(map(str, error.args)).rstrip(".") or type(error).__name__
 
 
-def raise_if_final(error: KafkaError) -> None:
-    if isinstance(_unwrapped(error), FINAL):
+def raise_if_fatal(error: KafkaError) -> None:
+    if isinstance(_unwrapped(error), FATAL):
         raise UserError(f"{describe(error)}.") from None
 
 
@@ -95,7 +95,7 @@ def as_user_errors() -> Iterator[None]:
 
 
 @contextmanager
-def needing(operation: str, kind: str, name: str) -> Iterator[None]:
+def explaining_denial(operation: str, kind: str, name: str) -> Iterator[None]:
     """Kafka's denials do not say which operation was denied, and some not even on what."""
     try:
         yield

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 1
 FIRST_FETCH_MS = 100
 """A replica is not ready before its partitions have answered, so it lets a quiet one wait less."""
-STREAK_SECONDS = 0.5
+MAX_DRAIN_SECONDS = 0.5
 PROBE_SECONDS = 5
 STUCK_SECONDS = 30
 SAME_TOPIC_SECONDS = 0.5
@@ -95,7 +95,7 @@ class GroupReader:
         return bool(self.member.state is MemberState.STABLE)
 
     @property
-    def obstacle(self) -> str | None:
+    def not_ready_reason(self) -> str | None:
         """None once every partition has answered. Ask after a commit, so that it proves both."""
         if not self.joined:
             return "joining the group"
@@ -125,7 +125,7 @@ class GroupReader:
         """Wait up to a second for `slices`. Raises if the broker cannot be reached."""
         while self._committed_gaps:  # Only now is it sure: no poll follows a failed commit.
             self._on_gap(*self._committed_gaps.popitem())
-        wait_ms = FIRST_FETCH_MS if self.obstacle else POLL_SECONDS * 1000
+        wait_ms = FIRST_FETCH_MS if self.not_ready_reason else POLL_SECONDS * 1000
         private_consumer.limit_fetches(
             self._consumer, fetch_max_bytes=max_bytes, fetch_max_wait_ms=wait_ms
         )
@@ -198,7 +198,7 @@ class GroupReader:
 
     def _unpack(self, fetched: dict[TopicPartition, list[Batch]]) -> Iterator[Records]:
         """In a backlog it goes on through further fetches, so that none waits for a commit."""
-        deadline = time.monotonic() + STREAK_SECONDS
+        deadline = time.monotonic() + MAX_DRAIN_SECONDS
         while fetched:
             if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
                 private_consumer.prefetch(self._consumer)

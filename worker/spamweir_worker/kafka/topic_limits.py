@@ -6,7 +6,7 @@ import numpy as np
 import zstandard
 
 from spamweir_worker.kafka.admin import Topic
-from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD, Packed, pack
+from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD, PackedBatch, pack
 from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.codec.spans import NULL, Mask, Spans
 
@@ -15,14 +15,14 @@ AGE_LIMITS = ("message.timestamp.before.max.ms", "message.timestamp.difference.m
 SECONDS_IN_FLIGHT = 60
 
 
-def adapted(topic: Topic, records: Records) -> Records:
+def conform_to_topic(topic: Topic, records: Records) -> Records:
     """With a key if the topic is compacted, and with a timestamp that it accepts."""
     if "compact" in topic.config.get("cleanup.policy", ""):
-        records = _keyed(records)
-    return younger_than(topic, records, *AGE_LIMITS)
+        records = _with_keys(records)
+    return refresh_old_timestamps(topic, records, *AGE_LIMITS)
 
 
-def younger_than(topic: Topic, records: Records, *settings: str) -> Records:
+def refresh_old_timestamps(topic: Topic, records: Records, *settings: str) -> Records:
     """Records as old as one of these settings of the topic get the present time."""
     now = now_ms()
     ages = [int(topic.config.get(name, -1)) for name in settings]
@@ -35,7 +35,7 @@ def younger_than(topic: Topic, records: Records, *settings: str) -> Records:
     )
 
 
-def _keyed(records: Records) -> Records:
+def _with_keys(records: Records) -> Records:
     """A missing key becomes the record's origin, which no other shares, so compaction keeps it."""
     if not (records.keys.lengths == NULL).any():
         return records
@@ -49,7 +49,7 @@ def _keyed(records: Records) -> Records:
     return replace(records, keys=Spans.of(keys))
 
 
-def fitting(topic: Topic, records: Records) -> Mask:
+def within_size_limit(topic: Topic, records: Records) -> Mask:
     """Which records the topic takes. One that it refused would stop all that follow."""
     fits = records.sizes + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
     for row in np.flatnonzero(~fits):
@@ -58,5 +58,5 @@ def fitting(topic: Topic, records: Records) -> Mask:
     return fits
 
 
-def _compressed_size(packed: Packed) -> int:
+def _compressed_size(packed: PackedBatch) -> int:
     return len(zstandard.compress(packed.body))

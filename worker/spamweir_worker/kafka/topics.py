@@ -14,7 +14,7 @@ MODEL_CONFIG = {
     # Forgotten text must leave the disk, and only a closed segment is compacted.
     "segment.ms": HOUR_MS,
     "max.compaction.lag.ms": HOUR_MS,
-    # Time to overwrite a deposed learner's late writes before they can displace valid ones.
+    # Time to overwrite a fenced learner's late writes before they can displace valid ones.
     "min.compaction.lag.ms": 10 * MINUTE_MS,
     "delete.retention.ms": 24 * HOUR_MS,
     "max.message.bytes": 1 << 20,
@@ -25,7 +25,7 @@ CONTROL_CONFIG = {
     "segment.ms": HOUR_MS,
     "max.message.bytes": 1 << 20,
 }
-LARGEST_OWN_RECORD_BYTES = 600_000
+MAX_OWN_RECORD_BYTES = 600_000
 
 
 def model_topic(admin: Admin, cluster: Cluster) -> Topic:
@@ -52,18 +52,18 @@ def feedback_topic(admin: Admin, cluster: Cluster) -> Topic:
 
 def output_topic(admin: Admin, name: str, source: Topic) -> Topic:
     """For verdicts and for forwarded records."""
-    return admin.ensure(name, source.partition_count, _room_for(source))
+    return admin.ensure(name, source.partition_count, _size_limit_for(source))
 
 
 def dead_letter_topic(admin: Admin, cluster: Cluster) -> Topic:
     """It holds message text, so it is kept no longer than the input."""
     source = admin.find(cluster.input_topic) or feedback_topic(admin, cluster)
     retention = {name: source.config[name] for name in ("retention.ms", "segment.ms")}
-    config = {"cleanup.policy": "delete", **retention, **_room_for(source)}
+    config = {"cleanup.policy": "delete", **retention, **_size_limit_for(source)}
     return admin.ensure(cluster.dead_letter_topic, 1, config)
 
 
-def _room_for(source: Topic) -> dict[str, int]:
+def _size_limit_for(source: Topic) -> dict[str, int]:
     return {"max.message.bytes": min(source.max_batch_bytes + HEADROOM_BYTES, 2**31 - 1)}
 
 
@@ -73,9 +73,9 @@ def _checked_own_topic(topic: Topic) -> Topic:
             f"Topic {topic.name} has {topic.partition_count} partitions, and its order matters: "
             "make it again with one."
         )
-    if topic.max_batch_bytes < LARGEST_OWN_RECORD_BYTES:
+    if topic.max_batch_bytes < MAX_OWN_RECORD_BYTES:
         raise UserError(
             f"Topic {topic.name} would refuse a long lesson: "
-            f"set max.message.bytes to {LARGEST_OWN_RECORD_BYTES} or more."
+            f"set max.message.bytes to {MAX_OWN_RECORD_BYTES} or more."
         )
     return topic

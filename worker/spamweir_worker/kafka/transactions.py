@@ -13,11 +13,11 @@ from kafka.admin import TransactionState
 
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Admin, Topic
-from spamweir_worker.kafka.failures import needing
+from spamweir_worker.kafka.failures import explaining_denial
 from spamweir_worker.kafka.writer import Writer
 
 COMMITTED = (TransactionState.PREPARE_COMMIT, TransactionState.COMPLETE_COMMIT)
-SCATTER_SECONDS = 5
+MAX_JITTER_SECONDS = 5
 """Of two replicas that take up an id within a few milliseconds, one aborts the other's commit."""
 
 
@@ -41,21 +41,23 @@ class Transactions:
         timeout = {"transaction_timeout_ms": self.timeout_ms}
         with Writer(self.cluster, transactional_id, **timeout) as writer:
             if last in COMMITTED:
-                with needing("Write", "Topic", ", ".join(each.name for each in self.outputs)):
+                with explaining_denial(
+                    "Write", "Topic", ", ".join(each.name for each in self.outputs)
+                ):
                     writer.mark(self.group, self.outputs, commit=True)
             elif last is not None:
                 # An abort on the outputs could take an earlier commit's records with it.
                 writer.mark(self.group, outputs=[], commit=False)
             yield writer
 
-    def end_again(self, prefix: str, rest: Callable[[float], bool]) -> None:
+    def end_again(self, prefix: str, sleep: Callable[[float], bool]) -> None:
         """Do that for every idle id with this prefix. One whose owner lives must reconnect.
 
-        `rest` waits for so many seconds, and returns False if it is time to stop.
+        `sleep` waits for so many seconds, and returns False if it is time to stop.
         """
-        rest(random.uniform(0, SCATTER_SECONDS))
+        sleep(random.uniform(0, MAX_JITTER_SECONDS))
         for transactional_id in self.admin.idle_transactional_ids(prefix):
-            if not rest(0):
+            if not sleep(0):
                 return
             with self.writer(transactional_id):
                 pass

@@ -9,7 +9,7 @@ from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_producer, init_
 from spamweir_worker.kafka.codec.batches import HEADER, LZ4, ZSTD
 from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
-from spamweir_worker.kafka.failures import needing
+from spamweir_worker.kafka.failures import explaining_denial
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.private_api import producer as private_producer
 
@@ -50,7 +50,7 @@ class Writer:
         private_producer.abandon(self._producer)
 
     def write(self, topic: Topic, records: Records) -> None:
-        """Start sending `fitting` records. Partition numbers wrap round the topic's count."""
+        """Start sending `within_size_limit` records. Partition numbers wrap round the topic's count."""
         if not len(records):
             return
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
@@ -58,7 +58,7 @@ class Writer:
         limit = min(topic.max_batch_bytes, MAX_BATCH_BYTES)
         for packed in pack(records, topic.partition_count, limit):
             codec = LZ4 if HEADER.size + len(packed.body) <= topic.max_batch_bytes else ZSTD
-            with needing("Write", "Topic", topic.name):
+            with explaining_denial("Write", "Topic", topic.name):
                 delivery = private_producer.Delivery(self._producer, topic.name, packed, codec)
             self._deliveries.append((topic.name, delivery))
         private_producer.send_now(self._producer)
@@ -68,7 +68,7 @@ class Writer:
         deliveries, self._deliveries = self._deliveries, []
         ends = {}
         for topic, delivery in deliveries:
-            with needing("Write", "Topic", topic):
+            with explaining_denial("Write", "Topic", topic):
                 ends[topic] = delivery.wait(REQUEST_SECONDS)
         return ends
 

@@ -20,11 +20,11 @@ from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.writer import Writer
 
 
-class DeposedError(KafkaError):
+class FencedError(KafkaError):
     """Another learner has written a barrier."""
 
 
-class AllToOne(RangePartitionAssignor):
+class SingleMemberAssignor(RangePartitionAssignor):
     """Gives every partition to one member: the one that has them, if it is still there."""
 
     name = "spamweir-learner"
@@ -47,7 +47,7 @@ class AllToOne(RangePartitionAssignor):
 
 
 @dataclass(frozen=True)
-class Term:
+class Leadership:
     """One learner's right to write the model topic, and the state that it starts from."""
 
     epoch: int
@@ -59,18 +59,18 @@ class Term:
 
 def take_over(
     cluster: Cluster, admin: Admin, reader: GroupReader, writer: Writer, follower: Follower
-) -> Term:
+) -> Leadership:
     """Write a barrier with a higher epoch, and read up to it. Raises if another came first."""
     topic = topics.model_topic(admin, cluster)
     (end,) = admin.ends(topic).values()
-    with follower.holding(topic, end) as model_log:
+    with follower.locked_log(topic, end) as model_log:
         epoch = model_log.epoch + 1
     # Confirmed after the epoch is chosen: a replica that freezes now can at most tie with its
     # successor, and of two barriers with one epoch only the first counts.
     reader.confirm_membership(*topics.control_topic(admin, cluster).partitions)
     writer.write(topic, marker_record(BARRIER, epoch))
     after_barrier = writer.commit()[topic.name]
-    with follower.holding(topic, after_barrier) as model_log:
+    with follower.locked_log(topic, after_barrier) as model_log:
         if (model_log.epoch, model_log.epoch_start) != (epoch, after_barrier - 1):
-            raise DeposedError("another replica became the learner first")
-        return Term(epoch, topic, model_log.latest(), bool(model_log.pending))
+            raise FencedError("another replica became the learner first")
+        return Leadership(epoch, topic, model_log.latest(), bool(model_log.pending))

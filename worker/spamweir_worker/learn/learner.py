@@ -15,7 +15,7 @@ from spamweir.messages import Message
 from spamweir.reports import Receipt, Report
 from spamweir.store.lessons import Change, Entry, decode_entry
 from spamweir_worker.config.settings import Settings
-from spamweir_worker.control import Forget, Part, Restore, Teach, decode_command
+from spamweir_worker.control import Forget, Restore, RestoreChunk, Teach, decode_command
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.follow.model_log import CHECKPOINT, change_records, marker_record
 from spamweir_worker.formats.dead_letters import DeadLetters
@@ -27,44 +27,44 @@ from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.cursor import Cursor
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.writer import Writer
-from spamweir_worker.learn.election import DeposedError, Term
+from spamweir_worker.learn.election import FencedError, Leadership
 from spamweir_worker.runtime.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
 IDLE_CHECKPOINT_SECONDS = 600
 """A broker closes a segment only when it is written to, and compacts only closed ones."""
-CHANGES_IN_A_WRITE = 10_000
+CHANGES_PER_WRITE = 10_000
 
 
 class Learner:
     def __init__(
         self,
         settings: Settings,
-        term: Term,
+        leadership: Leadership,
         follower: Follower,
         admin: Admin,
         writer: Writer,
         metrics: Metrics,
     ) -> None:
         self._settings = settings
-        self._epoch, self._topic = term.epoch, term.topic
+        self._epoch, self._topic = leadership.epoch, leadership.topic
         self._follower = follower
         self._admin = admin
         self._writer = writer
         self._metrics = metrics
-        self._policy = Policy(term.entries, settings.max_lessons)
+        self._policy = Policy(leadership.entries, settings.max_lessons)
         self._receipts: Counter[tuple[str, Receipt]] = Counter()
         self._refused: list[Reason] = []
         self._written_up_to = 0
         self._checkpoint_due_at = 0.0
         # Inherited changes may be half of a restore, which must be replayed before they count.
-        self._is_replaying = term.inherits_changes
+        self._is_replaying = leadership.inherits_changes
 
     def take(self, records: Records) -> None:
         """Learn from records of the feedback or the control topic."""
         if records.topic == self._settings.cluster.control_topic:
-            refusals = self._obey(records)
+            refusals = self._run_commands(records)
         else:
             reports, refusals = decode_reports(records)
             self._learn(reports)
@@ -78,11 +78,11 @@ class Learner:
 
     def commit(self, reader: GroupReader) -> None:
         """Write what was learned, and commit the offsets of what taught it."""
-        if shed := self._policy.settle(now_ms()):
-            log.warning("The model is full: shed %d of the operator's lessons", shed)
+        if evicted := self._policy.settle(now_ms()):
+            log.warning("The model is full: evicted %d of the operator's lessons", evicted)
         changes = self._repairs() + self._policy.drain()
-        for start in range(0, len(changes), CHANGES_IN_A_WRITE):
-            chunk = changes[start : start + CHANGES_IN_A_WRITE]
+        for start in range(0, len(changes), CHANGES_PER_WRITE):
+            chunk = changes[start : start + CHANGES_PER_WRITE]
             self._writer.write(self._topic, change_records(chunk, self._epoch))
         # Without transactions, a checkpoint could get through after changes that did not.
         ends = self._writer.flush()
@@ -103,14 +103,14 @@ class Learner:
         self._checkpoint_due_at = time.monotonic() + min(IDLE_CHECKPOINT_SECONDS, segment_seconds)
 
     def _repairs(self) -> list[Change]:
-        """Undo a deposed learner's late writes. Raises if this is the deposed one."""
-        with self._follower.holding(self._topic) as model_log:
+        """Undo a fenced learner's late writes. Raises if this is the fenced one."""
+        with self._follower.locked_log(self._topic) as model_log:
             if model_log.epoch != self._epoch:
-                raise DeposedError("this replica is no longer the learner")
+                raise FencedError("this replica is no longer the learner")
             if not model_log.overwritten:
                 return []
         self._checkpoint_due_at = 0.0  # The late write may have been a checkpoint.
-        with self._follower.holding(self._topic, self._written_up_to) as model_log:
+        with self._follower.locked_log(self._topic, self._written_up_to) as model_log:
             return model_log.repairs()
 
     def _learn(self, reports: list[Report]) -> None:
@@ -123,7 +123,7 @@ class Learner:
         labels = [report.label for report in reports]
         self._receipts.update(zip(labels, self._policy.take(reports), strict=True))
 
-    def _obey(self, records: Records) -> Refusals:
+    def _run_commands(self, records: Records) -> Refusals:
         refusals: Refusals = {}
         rows = zip(records.values.tolist(), records.timestamps.tolist(), strict=True)
         for row, (value, sent) in enumerate(rows):
@@ -136,7 +136,7 @@ class Learner:
                         log.info("Forgot %d reports", count)
                     case Restore() as restore:
                         self._restore(restore, int(records.offsets[row]))
-                    case Part():
+                    case RestoreChunk():
                         pass  # Its `Restore` reads it again.
                     case None:
                         refusals[row] = "unknown_command"
@@ -151,7 +151,7 @@ class Learner:
         with Cursor(cluster, cluster.control_topic) as cursor:
             for records in cursor.between(0, restore.start, offset):
                 for part in map(decode_command, records.values.tolist()):
-                    if isinstance(part, Part) and part.model == restore.model:
+                    if isinstance(part, RestoreChunk) and part.model == restore.model:
                         entries |= {key: decode_entry(value) for key, value in part.entries}
         if len(entries) != restore.size:
             raise UserError("Parts of the model to restore are gone from the control topic.")

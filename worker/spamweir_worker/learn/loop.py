@@ -10,10 +10,10 @@ from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.transactions import Transactions
-from spamweir_worker.learn.election import AllToOne, take_over
+from spamweir_worker.learn.election import SingleMemberAssignor, take_over
 from spamweir_worker.learn.learner import Learner
 from spamweir_worker.learn.traffic import TrafficSampler
-from spamweir_worker.runtime.health import Pulse
+from spamweir_worker.runtime.health import Heartbeat
 from spamweir_worker.runtime.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -25,17 +25,17 @@ GATHER_SECONDS = 0.2
 """A commit for each report would take its time from scoring."""
 
 
-class Learning:
+class LearnLoop:
     def __init__(self, settings: Settings, follower: Follower, metrics: Metrics) -> None:
         self._settings = settings
         self._follower = follower
         self._metrics = metrics
 
-    def run(self, pulse: Pulse) -> None:
+    def run(self, heartbeat: Heartbeat) -> None:
         cluster = self._settings.cluster
         with Admin(cluster) as admin:
             sources = [topics.control_topic(admin, cluster), topics.feedback_topic(admin, cluster)]
-            if not self._follower.await_model(pulse):
+            if not self._follower.await_model(heartbeat):
                 return
             with GroupReader(
                 cluster,
@@ -43,15 +43,15 @@ class Learning:
                 cluster.learner_group,
                 sources,
                 self._metrics.count_gap,
-                partition_assignment_strategy=[AllToOne()],
+                partition_assignment_strategy=[SingleMemberAssignor()],
             ) as reader:
-                while pulse.rest(0):
+                while heartbeat.keep_alive():
                     if reader.partitions:
-                        self._serve(admin, reader, pulse)
-                    elif pulse.beat(reader.obstacle):
+                        self._lead(admin, reader, heartbeat)
+                    elif heartbeat.beat(reader.not_ready_reason):
                         reader.poll(FETCH_BYTES)
 
-    def _serve(self, admin: Admin, reader: GroupReader, pulse: Pulse) -> None:
+    def _lead(self, admin: Admin, reader: GroupReader, heartbeat: Heartbeat) -> None:
         """Be the learner for one term: until the group changes or the worker stops."""
         settings, cluster = self._settings, self._settings.cluster
         transactional_id = cluster.learner_group if settings.exactly_once else None
@@ -65,22 +65,22 @@ class Learning:
             TrafficSampler(admin, settings) as sampler,
             self._counted_as_learner(),
         ):
-            term = take_over(cluster, admin, reader, writer, self._follower)
-            learner = Learner(settings, term, self._follower, admin, writer, self._metrics)
-            log.info("This replica is the learner, in epoch %d", term.epoch)
-            while pulse.rest(0):
+            leadership = take_over(cluster, admin, reader, writer, self._follower)
+            learner = Learner(settings, leadership, self._follower, admin, writer, self._metrics)
+            log.info("This replica is the learner, in epoch %d", leadership.epoch)
+            while heartbeat.keep_alive():
                 for records in reader.slices:
                     learner.take(records)
                     learner.commit(reader)
-                    if not pulse.beat():
+                    if not heartbeat.beat():
                         return
                 is_caught_up = reader.lag() == 0
                 if is_caught_up:
                     learner.offer(sampler.sample())
                 learner.commit(reader)
                 self._set_lags(reader.lag)
-                pulse.beat(reader.obstacle)
-                if pulse.rest(GATHER_SECONDS if is_caught_up else 0):
+                heartbeat.beat(reader.not_ready_reason)
+                if heartbeat.sleep(GATHER_SECONDS if is_caught_up else 0):
                     reader.poll(FETCH_BYTES)
                 if reader.has_rebalanced:
                     return

@@ -16,14 +16,14 @@ from spamweir_worker.kafka.failures import RetriableError
 
 DRAW_SECONDS = 1
 RUN_LENGTH = 100
-RUNS_IN_A_DRAW = 3
+RUNS_PER_DRAW = 3
 RUNS_AT_TAKEOVER = 20
 LOOK_BACK_OFFSETS = 100_000
-MARKS_IN_A_GRACE = 100
+PROGRESS_CHECKS_PER_GRACE = 100
 FETCH = {"max_partition_fetch_bytes": 128 << 10, "fetch_max_wait_ms": 100}
 
 
-class Mark(NamedTuple):
+class Progress(NamedTuple):
     """How far the scorers had got in each partition, at a time."""
 
     time: float
@@ -43,7 +43,7 @@ class TrafficSampler:
         self._grace = settings.grace_seconds
         self._decoder = MessageDecoder(settings.input)
         self._topic_id: str | None = None
-        self._marks: deque[Mark] = deque()
+        self._history: deque[Progress] = deque()
         self._drawn_up_to: dict[int, int] = {}
         self._next_draw = 0.0
         self._cleanup = ExitStack()
@@ -60,14 +60,14 @@ class TrafficSampler:
             return []
         self._next_draw = time.monotonic() + DRAW_SECONDS
         self._check_topic()
-        most_runs = RUNS_IN_A_DRAW if self._drawn_up_to else RUNS_AT_TAKEOVER
+        max_runs = RUNS_PER_DRAW if self._drawn_up_to else RUNS_AT_TAKEOVER
         runs = [
             (partition, start, min(start + RUN_LENGTH, fresh.stop))
-            for partition, fresh in self._newly_of_age().items()
+            for partition, fresh in self._newly_past_grace().items()
             for start in fresh[::RUN_LENGTH]
         ]
         texts: list[str] = []
-        for partition, start, end in random.sample(runs, min(most_runs, len(runs))):
+        for partition, start, end in random.sample(runs, min(max_runs, len(runs))):
             for records in self._cursor.between(partition, start, end):
                 texts += self._decoder.decode(records).texts
         return texts
@@ -79,15 +79,15 @@ class TrafficSampler:
         if previous not in (None, self._topic_id):
             raise RetriableError(f"Topic {name} was deleted")
 
-    def _newly_of_age(self) -> dict[int, range]:
-        mark = self._mark_a_grace_ago()
+    def _newly_past_grace(self) -> dict[int, range]:
+        progress = self._progress_before_grace()
         ends = {
             partition: offset
-            for partition, offset in mark.offsets.items()
+            for partition, offset in progress.offsets.items()
             if offset > self._drawn_up_to.get(partition, 0)
         }
         # Timestamps are a last resort: one from a fast clock holds back all that come after it.
-        if ends and time.monotonic() - mark.time < self._grace:
+        if ends and time.monotonic() - progress.time < self._grace:
             cutoff = now_ms() - int(self._grace * 1000)
             for partition, first_young in self._cursor.offsets_at(ends, cutoff):
                 if first_young is not None:
@@ -99,15 +99,17 @@ class TrafficSampler:
                 fresh[partition], self._drawn_up_to[partition] = range(start, end), end
         return fresh
 
-    def _mark_a_grace_ago(self) -> Mark:
-        """Early in a term there is no mark that old, and the first one stands in for it."""
-        now, marks = time.monotonic(), self._marks
-        if not marks or now - marks[-1].time >= self._grace / MARKS_IN_A_GRACE:
+    def _progress_before_grace(self) -> Progress:
+        """Early in a term there is no progress that old, and the first one stands in for it."""
+        now, history = time.monotonic(), self._history
+        if not history or now - history[-1].time >= self._grace / PROGRESS_CHECKS_PER_GRACE:
             committed = self._admin.committed(self._cluster.group, self._cluster.input_topic)
-            marks.append(Mark(now, {key.partition: at.offset for key, at in committed.items()}))
-        while len(marks) > 1 and marks[1].time <= now - self._grace:
-            marks.popleft()
-        return marks[0]
+            history.append(
+                Progress(now, {key.partition: at.offset for key, at in committed.items()})
+            )
+        while len(history) > 1 and history[1].time <= now - self._grace:
+            history.popleft()
+        return history[0]
 
     @cached_property
     def _cursor(self) -> Cursor:

@@ -49,7 +49,7 @@ def serving(host: str, port: int, registry: CollectorRegistry, health: Health) -
 
 def _application(registry: CollectorRegistry, health: Health) -> WSGIApplication:
     metrics: WSGIApplication = make_wsgi_app(registry)
-    checks = {"/healthz": health.stalls, "/readyz": health.obstacles}
+    checks = {"/healthz": health.stalls, "/readyz": health.not_ready_reasons}
 
     def respond(request: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = request["PATH_INFO"]

@@ -66,10 +66,10 @@ class Metrics:
         )
         self.learner = gauge("learner", "1 on the replica that is the learner.")
         ready = gauge("ready", "1 while connected and caught up with the model.")
-        ready.set_function(lambda: not health.obstacles())
+        ready.set_function(lambda: not health.not_ready_reasons())
         progress = gauge("progress_timestamp_seconds", "When a loop last came round.", ["loop"])
-        for name, pulse in health.pulses.items():
-            progress.labels(name).set_function(partial(getattr, pulse, "last_beat"))
+        for name, heartbeat in health.heartbeats.items():
+            progress.labels(name).set_function(partial(getattr, heartbeat, "last_beat"))
         build = Info("spamweir_build", "Versions in this replica.", registry=self.registry)
         build.info({"version": version("spamweir"), "python": platform.python_version()})
 
@@ -81,7 +81,7 @@ class Metrics:
         _export_zeros(self._contradictions, LABELS)
         _export_zeros(self._gaps, sources)
         _export_zeros(self.commits, ["score", "learn"])
-        _export_zeros(self.failures, health.pulses)
+        _export_zeros(self.failures, health.heartbeats)
         _export_zeros(self._lessons, LABELS)
         for topic in self._loop_of_topic:
             self.set_lag(topic, 0)

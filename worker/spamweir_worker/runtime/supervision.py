@@ -8,16 +8,16 @@ from collections.abc import Callable, Mapping
 from kafka.errors import KafkaError
 
 from spamweir.errors import UserError
-from spamweir_worker.kafka.failures import describe, raise_if_final
-from spamweir_worker.runtime.health import Health, Pulse
+from spamweir_worker.kafka.failures import describe, raise_if_fatal
+from spamweir_worker.runtime.health import Health, Heartbeat
 from spamweir_worker.runtime.metrics import Metrics
 
 RETRY_SECONDS = 1
-PATIENCE_WITH_A_STALL_SECONDS = 60
-PATIENCE_AT_EXIT_SECONDS = 20
+MAX_STALLED_CHECKS = 60
+EXIT_TIMEOUT_SECONDS = 20
 
-Loop = Callable[[Pulse], None]
-"""Connects and works until the pulse says stop. If it returns or fails, it is called again."""
+Loop = Callable[[Heartbeat], None]
+"""Connects and works until the heartbeat says stop. If it returns or fails, it is called again."""
 
 
 def stop_on_signals(health: Health) -> None:
@@ -30,38 +30,38 @@ def supervise(loops: Mapping[str, Loop], health: Health, metrics: Metrics) -> No
     """Blocks until the worker is told to stop. Raises the error of a loop that cannot go on."""
     errors: list[Exception] = []
 
-    def keep_running(loop: Loop, pulse: Pulse) -> None:
-        pulse.obstacle = "connecting"
+    def keep_running(loop: Loop, heartbeat: Heartbeat) -> None:
+        heartbeat.not_ready_reason = "connecting"
         try:
-            while pulse.rest(0):
-                _attempt(loop, pulse, metrics)
+            while heartbeat.keep_alive():
+                _attempt(loop, heartbeat, metrics)
         except Exception as error:
             errors.append(error)
             health.stopping.set()
 
     threads = [
-        threading.Thread(target=keep_running, args=(loop, health.pulses[name]), daemon=True)
+        threading.Thread(target=keep_running, args=(loop, health.heartbeats[name]), daemon=True)
         for name, loop in loops.items()
     ]
     for thread in threads:
         thread.start()
     _watch(health)
-    deadline = time.monotonic() + PATIENCE_AT_EXIT_SECONDS
+    deadline = time.monotonic() + EXIT_TIMEOUT_SECONDS
     for thread in threads:
         thread.join(max(deadline - time.monotonic(), 0))
     if errors:
         raise errors[0]
 
 
-def _attempt(loop: Loop, pulse: Pulse, metrics: Metrics) -> None:
+def _attempt(loop: Loop, heartbeat: Heartbeat, metrics: Metrics) -> None:
     """Nothing uncommitted outlives an attempt, so the next starts from the committed offsets."""
     try:
-        loop(pulse)
+        loop(heartbeat)
     except KafkaError as error:
-        raise_if_final(error)
-        if pulse.rest(0):
-            metrics.failures.labels(pulse.name).inc()
-            pulse.wait(RETRY_SECONDS, describe(error), warn=True)
+        raise_if_fatal(error)
+        if heartbeat.keep_alive():
+            metrics.failures.labels(heartbeat.name).inc()
+            heartbeat.wait(RETRY_SECONDS, describe(error), warn=True)
 
 
 def _watch(health: Health) -> None:
@@ -70,5 +70,5 @@ def _watch(health: Health) -> None:
     while not health.stopping.wait(1):
         stalls = health.stalls()
         stalled_checks = stalled_checks + 1 if stalls else 0
-        if stalled_checks > PATIENCE_WITH_A_STALL_SECONDS:
+        if stalled_checks > MAX_STALLED_CHECKS:
             raise UserError(f"Giving up, so that a restart can mend it: {'; '.join(stalls)}.")

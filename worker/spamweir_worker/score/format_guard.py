@@ -9,9 +9,9 @@ from spamweir_worker.formats.decoding import Messages
 from spamweir_worker.formats.reasons import Reason
 from spamweir_worker.kafka.codec.records import Records
 
-MOST_UNREADABLE = 100
-PATIENCE_SECONDS = 5
-MOST_HELD_BYTES = 128 << 20
+MAX_UNREADABLE = 100
+MAX_HOLD_SECONDS = 5
+MAX_HELD_BYTES = 128 << 20
 
 Decoded = tuple[Records, Messages]
 
@@ -40,21 +40,21 @@ class FormatGuard:
         if not self._held:
             self._held_since = time.monotonic()
         self._held.append((records, messages))
-        self._passed = self._passed or bool(messages.texts) or self._held_bytes() > MOST_HELD_BYTES
+        self._passed = self._passed or bool(messages.texts) or self._held_bytes() > MAX_HELD_BYTES
         if not self._passed:
             self._reasons.update(messages.refusals.values())
-            if self._reasons.total() >= MOST_UNREADABLE:
+            if self._reasons.total() >= MAX_UNREADABLE:
                 raise UserError(self._diagnosis(records.topic))
         return self.release() if self._passed else []
 
     def release(self) -> list[Decoded]:
         """What has been held for long enough."""
-        if not self._passed and time.monotonic() - self._held_since < PATIENCE_SECONDS:
+        if not self._passed and time.monotonic() - self._held_since < MAX_HOLD_SECONDS:
             return []
         held, self._held = self._held, []
         return held
 
-    def forget(self) -> None:
+    def discard_held(self) -> None:
         """After a rebalance, what is held will be read again."""
         for _, messages in self._held:
             self._reasons -= Counter(messages.refusals.values())

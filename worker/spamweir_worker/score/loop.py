@@ -13,20 +13,20 @@ from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.group import GroupReader, WithheldOffsetsError
 from spamweir_worker.kafka.transactions import Transactions
 from spamweir_worker.kafka.writer import Writer
-from spamweir_worker.runtime.health import Pulse
+from spamweir_worker.runtime.health import Heartbeat
 from spamweir_worker.runtime.metrics import Metrics
 from spamweir_worker.score.format_guard import FormatGuard
 from spamweir_worker.score.outputs import OutputBuilder
-from spamweir_worker.score.publisher import MOST_FETCH_BYTES, Publisher
+from spamweir_worker.score.publisher import MAX_FETCH_BYTES, Publisher
 
-FETCH = {"max_partition_fetch_bytes": MOST_FETCH_BYTES}
+FETCH = {"max_partition_fetch_bytes": MAX_FETCH_BYTES}
 TRANSACTION_TIMEOUT_MS = 10_000
 """How long a crashed replica's open transaction holds up readers of the verdicts."""
-NOTHING_READ = "spamweir: start"
+SKIPPED_AHEAD = "spamweir: start"
 """Marks offsets that `--start-from latest` committed, which prove nothing about the format."""
 
 
-class Scoring:
+class ScoreLoop:
     """Gives each record of this replica's partitions exactly one verdict or dead letter."""
 
     def __init__(self, settings: Settings, follower: Follower, metrics: Metrics) -> None:
@@ -40,54 +40,63 @@ class Scoring:
         self._transactional_id = unique if settings.exactly_once else None
         self._may_skip_ahead = settings.input.start_from == "latest"
 
-    def run(self, pulse: Pulse) -> None:
+    def run(self, heartbeat: Heartbeat) -> None:
         cluster = self._settings.cluster
         with Admin(cluster) as admin:
             while not (source := admin.find(cluster.input_topic)):
                 self._may_skip_ahead = False
-                if not pulse.wait(1, f"topic {cluster.input_topic} does not exist yet", warn=True):
+                if not heartbeat.wait(
+                    1, f"topic {cluster.input_topic} does not exist yet", warn=True
+                ):
                     return
             self._skip_ahead(admin, source)
-            answerer = self._answerer(admin, source)
+            output_builder = self._output_builder(admin, source)
             transactions = Transactions(
-                cluster, admin, cluster.group, answerer.topics, TRANSACTION_TIMEOUT_MS
+                cluster, admin, cluster.group, output_builder.topics, TRANSACTION_TIMEOUT_MS
             )
             try:
                 with transactions.writer(self._transactional_id) as writer:
-                    self._score(admin, source, answerer, writer, pulse)
+                    self._score(admin, source, output_builder, writer, heartbeat)
             except WithheldOffsetsError:
-                transactions.end_again(self._id_prefix, pulse.rest)
+                transactions.end_again(self._id_prefix, heartbeat.sleep)
                 raise
 
     def _score(
-        self, admin: Admin, source: Topic, answerer: OutputBuilder, writer: Writer, pulse: Pulse
+        self,
+        admin: Admin,
+        source: Topic,
+        output_builder: OutputBuilder,
+        writer: Writer,
+        heartbeat: Heartbeat,
     ) -> None:
         cluster, on_gap = self._settings.cluster, self._metrics.count_gap
-        probation = FormatGuard(self._settings.input, passed=self._has_answered(admin, source))
-        if not self._follower.await_model(pulse):
+        guard = FormatGuard(
+            self._settings.input, passed=self._has_committed_verdicts(admin, source)
+        )
+        if not self._follower.await_model(heartbeat):
             return
         with (
             GroupReader(cluster, admin, cluster.group, [source], on_gap, **FETCH) as reader,
-            Publisher(answerer, reader, writer, self._metrics) as publisher,
+            Publisher(output_builder, reader, writer, self._metrics) as publisher,
         ):
-            while pulse.beat(reader.obstacle):
+            while heartbeat.beat(reader.not_ready_reason):
                 reader.poll(publisher.fetch_bytes)
                 if reader.has_rebalanced:
-                    probation.forget()
+                    guard.discard_held()
                 if (model := self._follower.snapshot) is None:
                     return
                 for records in reader.slices:
-                    publisher.add(probation.admit(records, self._decoder.decode(records)), model)
+                    publisher.add(guard.admit(records, self._decoder.decode(records)), model)
                     if publisher.is_due:
                         publisher.commit()
-                        if not pulse.beat():
+                        if not heartbeat.beat():
                             return
-                publisher.add(probation.release(), model)
-                if not probation.is_holding:
+                publisher.add(guard.release(), model)
+                if not guard.is_holding:
                     publisher.commit()
                 self._metrics.set_lag(source.name, reader.lag())
 
-    def _answerer(self, admin: Admin, source: Topic) -> OutputBuilder:
+    def _output_builder(self, admin: Admin, source: Topic) -> OutputBuilder:
         settings = self._settings
         names = settings.forwarding.topics
         forward = {name: topics.output_topic(admin, name, source) for name in names if name}
@@ -95,20 +104,20 @@ class Scoring:
             verdict_topic=topics.output_topic(admin, settings.cluster.output_topic, source),
             forward_topics=[forward[name] if name else None for name in names],
             dead_letters=DeadLetters(topics.dead_letter_topic(admin, settings.cluster)),
-            thresholds=settings.cutoffs.thresholds(),
+            thresholds=settings.threshold_settings.thresholds(),
             explain=settings.explain,
         )
 
-    def _has_answered(self, admin: Admin, source: Topic) -> bool:
+    def _has_committed_verdicts(self, admin: Admin, source: Topic) -> bool:
         committed = admin.committed(self._settings.cluster.group, source.name)
-        return any(offset.metadata != NOTHING_READ for offset in committed.values())
+        return any(offset.metadata != SKIPPED_AHEAD for offset in committed.values())
 
     def _skip_ahead(self, admin: Admin, source: Topic) -> None:
         """Only a new group starts from the end. A partition or topic made later is read in full."""
         group = self._settings.cluster.group
         if self._may_skip_ahead and not admin.committed(group, source.name):
             ends = admin.ends(source)
-            admin.place(
-                group, {key: OffsetAndMetadata(at, NOTHING_READ, -1) for key, at in ends.items()}
+            admin.commit_offsets(
+                group, {key: OffsetAndMetadata(at, SKIPPED_AHEAD, -1) for key, at in ends.items()}
             )
         self._may_skip_ahead = False

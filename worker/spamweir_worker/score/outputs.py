@@ -20,7 +20,11 @@ from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.codec.headers import Headers
 from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.codec.spans import Ints, Mask, Spans
-from spamweir_worker.kafka.topic_limits import adapted, fitting, younger_than
+from spamweir_worker.kafka.topic_limits import (
+    conform_to_topic,
+    refresh_old_timestamps,
+    within_size_limit,
+)
 
 HAM, UNSURE = VERDICTS.index("ham"), VERDICTS.index("unsure")
 VERDICT_NAMES = np.array(VERDICTS, dtype=object)
@@ -35,7 +39,7 @@ Write = tuple[Topic, Records]
 
 
 @dataclass(frozen=True)
-class Answer:
+class SliceOutput:
     """The records to write, and what to count once they are committed."""
 
     writes: list[Write]
@@ -58,9 +62,9 @@ class OutputBuilder:
     def topics(self) -> list[Topic]:
         return [self.verdict_topic, self.dead_letters.topic, *filter(None, self.forward_topics)]
 
-    def answer(
+    def build(
         self, records: Records, messages: Messages, model: Snapshot, exact_scores: Floats
-    ) -> Answer:
+    ) -> SliceOutput:
         """There is a score for each readable record, in order."""
         records = replace(records, headers=records.headers.without(OWN_HEADERS))
         refusals = dict(messages.refusals)
@@ -71,10 +75,12 @@ class OutputBuilder:
         verdicts = self.thresholds.verdicts(exact_scores)
         scores = exact_scores.round(SCORE_DIGITS)
         published = self._verdict_records(scored, messages, model, verdicts, scores)
-        fits = fitting(self.verdict_topic, published)  # For each scored record, like the scores.
+        fits = within_size_limit(
+            self.verdict_topic, published
+        )  # For each scored record, like the scores.
 
         writes: list[Write] = []
-        if any(self.forward_topics) and not records.withheld:
+        if any(self.forward_topics) and not records.over_limit:
             routes = np.full(len(records), UNSURE, np.uint8)
             routes[readable] = verdicts
             forwarded = _with_verdict_headers(records, routes, readable, scores)
@@ -87,7 +93,7 @@ class OutputBuilder:
         writes.append((self.verdict_topic, published))
         if refusals:
             writes.append((self.dead_letters.topic, self.dead_letters.make(records, refusals)))
-        return Answer(writes, verdicts, scores, scored.timestamps, refusals)
+        return SliceOutput(writes, verdicts, scores, scored.timestamps, refusals)
 
     def _verdict_records(
         self,
@@ -115,7 +121,7 @@ class OutputBuilder:
                 values[row].reasons = reasons
         encoded = Spans.of_lines(_ENCODER.encode_lines(values))
         stamped = replace(scored, values=encoded, timestamps=np.full(len(scored), now_ms()))
-        return adapted(self.verdict_topic, stamped)
+        return conform_to_topic(self.verdict_topic, stamped)
 
     def _forward(self, records: Records, routes: NDArray[np.uint8]) -> tuple[list[Write], Mask]:
         """The writes, and which records were not too large for them."""
@@ -124,8 +130,10 @@ class OutputBuilder:
         for topic in {topic.name: topic for topic in self.forward_topics if topic}.values():
             rows = np.flatnonzero(np.array([each is topic for each in self.forward_topics])[routes])
             # One already past the topic's retention would be deleted before anyone read it.
-            copies = adapted(topic, younger_than(topic, records[rows], "retention.ms"))
-            passed[rows] = fits = fitting(topic, copies)
+            copies = conform_to_topic(
+                topic, refresh_old_timestamps(topic, records[rows], "retention.ms")
+            )
+            passed[rows] = fits = within_size_limit(topic, copies)
             writes.append((topic, copies[fits]))
         return writes, passed
 

@@ -1,4 +1,4 @@
-"""Scoring slices on a second thread, and gathering their answers into commits."""
+"""Scoring slices on a second thread, and gathering their outputs into commits."""
 
 import time
 from collections import deque
@@ -16,18 +16,18 @@ from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.writer import Writer
 from spamweir_worker.runtime.metrics import Metrics
-from spamweir_worker.score.outputs import Answer, OutputBuilder
+from spamweir_worker.score.outputs import OutputBuilder, SliceOutput
 
 SLICES_AHEAD = 2
 """The kernel releases the GIL. With this many waiting for it, it never waits for Python."""
 GATHER_SECONDS = 0.5
-MOST_SLICES = 32
+MAX_SLICES = 32
 QUICK_COMMIT_SECONDS = 1
-FETCH_BYTES_A_SLICE = 64 << 10
-MOST_FETCH_BYTES = MOST_SLICES * FETCH_BYTES_A_SLICE
+FETCH_BYTES_PER_SLICE = 64 << 10
+MAX_FETCH_BYTES = MAX_SLICES * FETCH_BYTES_PER_SLICE
 
 
-class _Scoring(NamedTuple):
+class _PendingSlice(NamedTuple):
     records: Records
     messages: Messages
     model: Snapshot
@@ -42,16 +42,16 @@ class Publisher:
     """
 
     def __init__(
-        self, answerer: OutputBuilder, reader: GroupReader, writer: Writer, metrics: Metrics
+        self, output_builder: OutputBuilder, reader: GroupReader, writer: Writer, metrics: Metrics
     ) -> None:
-        self._answerer = answerer
+        self._output_builder = output_builder
         self._reader = reader
         self._writer = writer
         self._metrics = metrics
         self._kernel_thread = ThreadPoolExecutor(1, "kernel")
-        self._scoring: deque[_Scoring] = deque()
-        self._written: list[Answer] = []
-        self._slices_a_commit = 1
+        self._scoring: deque[_PendingSlice] = deque()
+        self._written: list[SliceOutput] = []
+        self._slices_per_commit = 1
         self._due_at = 0.0
 
     def __enter__(self) -> Self:
@@ -62,12 +62,14 @@ class Publisher:
 
     @property
     def fetch_bytes(self) -> int:
-        return self._slices_a_commit * FETCH_BYTES_A_SLICE
+        return self._slices_per_commit * FETCH_BYTES_PER_SLICE
 
     @property
     def is_due(self) -> bool:
         waiting = len(self._scoring) + len(self._written)
-        return waiting >= self._slices_a_commit or (waiting > 0 and time.monotonic() > self._due_at)
+        return waiting >= self._slices_per_commit or (
+            waiting > 0 and time.monotonic() > self._due_at
+        )
 
     def add(self, slices: Iterable[tuple[Records, Messages]], model: Snapshot) -> None:
         for records, messages in slices:
@@ -75,30 +77,30 @@ class Publisher:
                 self._due_at = time.monotonic() + GATHER_SECONDS
             batch = TextBatch.of(spamweir.messages.Messages(messages.texts))
             scores = self._kernel_thread.submit(model.scorer.score_batch, batch)
-            self._scoring.append(_Scoring(records, messages, model, scores))
+            self._scoring.append(_PendingSlice(records, messages, model, scores))
             self._write(leaving=SLICES_AHEAD)
 
     def commit(self) -> None:
-        """Commit the answers with the offsets of all that was read, and only then count them."""
+        """Commit the outputs with the offsets of all that was read, and only then count them."""
         self._write(leaving=0)
         began = time.monotonic()
         self._writer.commit(self._reader)
-        answers, self._written = self._written, []
-        if not answers:
+        outputs, self._written = self._written, []
+        if not outputs:
             return
         is_quick = time.monotonic() - began < QUICK_COMMIT_SECONDS
-        slices = self._slices_a_commit * 2 if is_quick else self._slices_a_commit // 2
-        self._slices_a_commit = min(max(slices, 1), MOST_SLICES)
+        slices = self._slices_per_commit * 2 if is_quick else self._slices_per_commit // 2
+        self._slices_per_commit = min(max(slices, 1), MAX_SLICES)
         self._metrics.commits.labels("score").inc()
-        for answer in answers:
-            self._metrics.count_verdicts(answer.verdicts, answer.scores, answer.timestamps)
-            self._metrics.count_dead_letters(answer.refusals.values())
+        for output in outputs:
+            self._metrics.count_verdicts(output.verdicts, output.scores, output.timestamps)
+            self._metrics.count_dead_letters(output.refusals.values())
 
     def _write(self, leaving: int) -> None:
-        """Answer the oldest slices, as their scores come."""
+        """SliceOutput the oldest slices, as their scores come."""
         while len(self._scoring) > leaving:
             records, messages, model, scores = self._scoring.popleft()
-            answer = self._answerer.answer(records, messages, model, scores.result())
-            for topic, written in answer.writes:
+            output = self._output_builder.build(records, messages, model, scores.result())
+            for topic, written in output.writes:
                 self._writer.write(topic, written)
-            self._written.append(replace(answer, writes=[]))  # They would keep all their input.
+            self._written.append(replace(output, writes=[]))  # They would keep all their input.

@@ -12,7 +12,7 @@ from typing import Self
 
 from spamweir.errors import UserError
 from spamweir_worker.dev.broker.download import java_command
-from spamweir_worker.dev.broker.owned_process import TetheredProcess
+from spamweir_worker.dev.broker.owned_process import OwnedProcess
 from spamweir_worker.dev.broker.properties import HOST, LOG_DIR, server_properties
 
 START_TIMEOUT_SECONDS = 180
@@ -54,7 +54,7 @@ class LocalBroker:
         self.properties = dict(properties or {})
         self._data_dir = data_dir
         self._full_speed = full_speed
-        self._process: TetheredProcess | None = None
+        self._process: OwnedProcess | None = None
 
     def __enter__(self) -> Self:
         self._scratch = Path(tempfile.mkdtemp(prefix="spamweir-broker-"))
@@ -110,11 +110,11 @@ class LocalBroker:
         self._process.wait()
         raise self._failure("stopped")
 
-    def _run(self, command: list[str], home: Path) -> TetheredProcess:
-        self._process = TetheredProcess(command, log=self.log, scratch=self._scratch, cwd=home)
+    def _run(self, command: list[str], home: Path) -> OwnedProcess:
+        self._process = OwnedProcess(command, log=self.log, scratch=self._scratch, cwd=home)
         return self._process
 
-    def _await_start(self, process: TetheredProcess) -> None:
+    def _await_start(self, process: OwnedProcess) -> None:
         deadline = time.monotonic() + START_TIMEOUT_SECONDS
         while STARTED not in self.log.read_text(errors="replace"):
             if not process.running or time.monotonic() > deadline:

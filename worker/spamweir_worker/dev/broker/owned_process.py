@@ -1,6 +1,6 @@
 """A child process that cannot outlive its owner, even if the owner gets SIGKILL.
 
-This file also runs as a script, the keeper, which stands between the two. The keeper reads a pipe
+This file also runs as a script, the watchdog, which stands between the two. The watchdog reads a pipe
 from the owner: each byte is a signal to pass on, and the end of the pipe means the owner is gone.
 """
 
@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 
-class TetheredProcess:
+class OwnedProcess:
     """Runs `command` out of reach of the terminal's Ctrl-C, so that its owner stops it in order.
 
     Output goes to `log`. If the owner dies first, the process is killed and `scratch` is removed.
@@ -31,7 +31,7 @@ class TetheredProcess:
         env: Mapping[str, str] | None = None,
     ) -> None:
         with log.open("wb") as output:
-            self._keeper = subprocess.Popen(
+            self._watchdog = subprocess.Popen(
                 [sys.executable, "-I", "-S", __file__, scratch, *command],
                 stdin=subprocess.PIPE,
                 stdout=output,
@@ -44,32 +44,32 @@ class TetheredProcess:
 
     @property
     def running(self) -> bool:
-        return self._keeper.poll() is None
+        return self._watchdog.poll() is None
 
     def send_signal(self, number: signal.Signals) -> None:
-        if self._keeper.stdin and self.running:
+        if self._watchdog.stdin and self.running:
             with suppress(BrokenPipeError):
-                self._keeper.stdin.write(bytes([number]))
+                self._watchdog.stdin.write(bytes([number]))
 
     def wait(self) -> int:
         """Blocks until the process ends, and returns its exit status."""
-        return self._keeper.wait()
+        return self._watchdog.wait()
 
-    def stop(self, patience: float = 30) -> None:
-        """Sends SIGTERM, then SIGKILL after `patience` seconds. Returns once it has ended."""
+    def stop(self, timeout: float = 30) -> None:
+        """Sends SIGTERM, then SIGKILL after `timeout` seconds. Returns once it has ended."""
         self.send_signal(signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
-            self._keeper.wait(patience)
+            self._watchdog.wait(timeout)
         self.kill()
 
     def kill(self) -> None:
         self.send_signal(signal.SIGKILL)
         self.wait()
-        if self._keeper.stdin:
-            self._keeper.stdin.close()
+        if self._watchdog.stdin:
+            self._watchdog.stdin.close()
 
 
-def _keep(scratch: str, command: list[str]) -> int:
+def _run_watchdog(scratch: str, command: list[str]) -> int:
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     orphaned = threading.Event()
 
@@ -87,4 +87,4 @@ def _keep(scratch: str, command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(_keep(sys.argv[1], sys.argv[2:]))
+    sys.exit(_run_watchdog(sys.argv[1], sys.argv[2:]))

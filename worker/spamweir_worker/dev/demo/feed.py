@@ -7,16 +7,16 @@ import sys
 from contextlib import closing
 
 from spamweir.datasets import read_corpus
-from spamweir_worker.dev.demo.schedule import SAMPLE, Traffic
+from spamweir_worker.dev.demo.schedule import SAMPLE, MessageSchedule
 from spamweir_worker.dev.demo.tally import Tally
 from spamweir_worker.dev.demo.users import Users
 
 
 def feed(address: str) -> None:
     sample = read_corpus([SAMPLE])
-    traffic = Traffic(sample.texts, sample.is_spam.tolist())
+    schedule = MessageSchedule(sample.texts, sample.is_spam.tolist())
     with closing(Users(address, Tally())) as users:
-        for _ in users.play(traffic, traffic.rate):
+        for _ in users.play(schedule, schedule.rate):
             pass
 
 

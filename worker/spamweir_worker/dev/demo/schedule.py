@@ -30,7 +30,7 @@ _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
 @dataclass(frozen=True)
-class Message:
+class DemoMessage:
     """`stage` is which fifth of the first pass it is in, and None in a replay or a campaign.
 
     `is_spam` is None for a message that the viewer sent.
@@ -42,7 +42,7 @@ class Message:
     campaign: int | None = None
 
 
-class Traffic:
+class MessageSchedule:
     def __init__(self, texts: Sequence[str], is_spam: Sequence[bool]) -> None:
         self._rows = list(zip(texts, is_spam, strict=True))
         self._random = random.Random(0)
@@ -51,21 +51,21 @@ class Traffic:
         self.pass_size = len(self._rows) + CAMPAIGN_SIZE
         self.rate = min(self.pass_size / PASS_SECONDS, MAX_RATE)
 
-    def __iter__(self) -> Iterator[Message]:
+    def __iter__(self) -> Iterator[DemoMessage]:
         """Pass after pass, without end. Each has a campaign of its own."""
         for number in count():
             yield from self._pass(number)
 
-    def _pass(self, number: int) -> list[Message]:
+    def _pass(self, number: int) -> list[DemoMessage]:
         self._random.shuffle(self._rows)
         size = len(self._rows)
         timed = [
-            (row / size, Message(text, is_spam, None if number else row * STAGES // size))
+            (row / size, DemoMessage(text, is_spam, None if number else row * STAGES // size))
             for row, (text, is_spam) in enumerate(self._rows)
         ]
         template = CAMPAIGNS[(self._first_campaign + number) % len(CAMPAIGNS)]
         for copy in range(CAMPAIGN_SIZE):
             text = _CHOICE.sub(lambda choice: self._random.choice(choice[1].split("|")), template)
             moment = CAMPAIGN_START + (1 - CAMPAIGN_START) * copy / CAMPAIGN_SIZE
-            timed.append((moment, Message(text, is_spam=True, campaign=number)))
+            timed.append((moment, DemoMessage(text, is_spam=True, campaign=number)))
         return [message for _, message in sorted(timed, key=lambda pair: pair[0])]

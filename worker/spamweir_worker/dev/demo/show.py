@@ -10,7 +10,7 @@ from rich.live import Live
 
 from spamweir.datasets import Corpus
 from spamweir_worker.dev.demo import view
-from spamweir_worker.dev.demo.schedule import Traffic
+from spamweir_worker.dev.demo.schedule import MessageSchedule
 from spamweir_worker.dev.demo.stack import Stack, running_stack
 from spamweir_worker.dev.demo.tally import Tally
 from spamweir_worker.dev.demo.users import Users
@@ -21,7 +21,7 @@ PROGRESS_SECONDS = 3
 
 def show(corpus: Corpus, source: str, once: bool, console: Console) -> None:
     """Plays until Ctrl-C or, with `once` or no terminal, for one pass. Then prints a summary."""
-    traffic = Traffic(corpus.texts, corpus.is_spam.tolist())
+    schedule = MessageSchedule(corpus.texts, corpus.is_spam.tolist())
     endless = console.is_interactive and not once
     tally = Tally()
     with (
@@ -29,7 +29,7 @@ def show(corpus: Corpus, source: str, once: bool, console: Console) -> None:
         running_stack(console.print) as stack,
         closing(Users(stack.address, tally)) as users,
     ):
-        steps = users.play(islice(traffic, None if endless else traffic.pass_size), traffic.rate)
+        steps = users.play(islice(schedule, None if endless else schedule.pass_size), schedule.rate)
         if console.is_interactive:
             _draw(steps, tally, stack, source, console)
         else:

@@ -15,7 +15,7 @@ from kafka import KafkaAdminClient
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.dev.broker import LocalBroker, free_port
-from spamweir_worker.dev.broker.owned_process import TetheredProcess
+from spamweir_worker.dev.broker.owned_process import OwnedProcess
 from spamweir_worker.dev.broker.properties import HOST
 
 READY_TIMEOUT_SECONDS = 300
@@ -27,7 +27,7 @@ GRACE_SECONDS = 4
 class Stack:
     address: str
     http_port: int
-    worker: TetheredProcess
+    worker: OwnedProcess
     worker_log: Path
 
     @property
@@ -63,7 +63,7 @@ def running_stack(say: Callable[[str], None]) -> Iterator[Stack]:
         env = {
             name: value for name, value in os.environ.items() if not name.startswith("SPAMWEIR_")
         }
-        worker = TetheredProcess(command, log=log, scratch=Path(scratch), env=env)
+        worker = OwnedProcess(command, log=log, scratch=Path(scratch), env=env)
         try:
             stack = Stack(broker.address, port, worker, log)
             _await_ready(stack)

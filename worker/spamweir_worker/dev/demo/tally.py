@@ -4,17 +4,17 @@ import time
 from collections import Counter, deque
 from dataclasses import dataclass, field
 
-from spamweir_worker.dev.demo.schedule import STAGES, Message
+from spamweir_worker.dev.demo.schedule import STAGES, DemoMessage
 
 RATE_WINDOW_SECONDS = 3
 RECENT_KEPT = 30
 
 
 @dataclass(frozen=True)
-class Judged:
+class ScoredMessage:
     """A message with its verdict."""
 
-    message: Message
+    message: DemoMessage
     verdict: str
     score: float
 
@@ -31,8 +31,8 @@ class Scorecard:
     spam: Counter[str] = field(default_factory=Counter)
     good: Counter[str] = field(default_factory=Counter)
 
-    def add(self, judged: Judged) -> None:
-        (self.spam if judged.message.is_spam else self.good)[judged.verdict] += 1
+    def add(self, scored: ScoredMessage) -> None:
+        (self.spam if scored.message.is_spam else self.good)[scored.verdict] += 1
 
     @property
     def total(self) -> int:
@@ -53,26 +53,26 @@ class Tally:
         self.reports = 0
         self.stages = [Scorecard() for _ in range(STAGES)]
         self.overall = Scorecard()
-        self.campaign: list[Judged] = []
+        self.campaign: list[ScoredMessage] = []
         self.campaign_reports = 0
-        self.recent: deque[Judged] = deque(maxlen=RECENT_KEPT)
+        self.recent: deque[ScoredMessage] = deque(maxlen=RECENT_KEPT)
         self._arrivals: deque[float] = deque()
 
-    def add(self, judged: Judged) -> None:
-        message = judged.message
-        self.verdicts[judged.verdict] += 1
-        self.recent.append(judged)
+    def add(self, scored: ScoredMessage) -> None:
+        message = scored.message
+        self.verdicts[scored.verdict] += 1
+        self.recent.append(scored)
         self._arrivals.append(time.monotonic())
         self._forget_old_arrivals()
         if message.stage is not None:
-            self.stages[message.stage].add(judged)
-            self.overall.add(judged)
+            self.stages[message.stage].add(scored)
+            self.overall.add(scored)
         if message.campaign is not None:
             if not self._in_campaign(message):
                 self.campaign, self.campaign_reports = [], 0
-            self.campaign.append(judged)
+            self.campaign.append(scored)
 
-    def add_report(self, message: Message) -> None:
+    def add_report(self, message: DemoMessage) -> None:
         self.reports += 1
         self.campaign_reports += self._in_campaign(message)
 
@@ -81,7 +81,7 @@ class Tally:
         self._forget_old_arrivals()
         return len(self._arrivals) / RATE_WINDOW_SECONDS
 
-    def _in_campaign(self, message: Message) -> bool:
+    def _in_campaign(self, message: DemoMessage) -> bool:
         return bool(self.campaign) and self.campaign[0].message.campaign == message.campaign
 
     def _forget_old_arrivals(self) -> None:

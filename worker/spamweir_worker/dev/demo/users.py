@@ -11,8 +11,8 @@ from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.dev.demo.schedule import Message
-from spamweir_worker.dev.demo.tally import Judged, Tally
+from spamweir_worker.dev.demo.schedule import DemoMessage
+from spamweir_worker.dev.demo.tally import ScoredMessage, Tally
 
 USERS = 500
 REPORT_DELAY_SECONDS = 0.5
@@ -28,12 +28,12 @@ class Users:
         self._tally = tally
         self._producer = KafkaProducer(bootstrap_servers=address, linger_ms=5)
         self._consumer = _verdicts_from_now(address)
-        self._unjudged: dict[str, Message] = {}
-        self._due_reports: deque[tuple[float, Message]] = deque()
+        self._unscored: dict[str, DemoMessage] = {}
+        self._due_reports: deque[tuple[float, DemoMessage]] = deque()
         self._last_verdict = time.monotonic()
         self._random = random.Random(0)
 
-    def play(self, messages: Iterable[Message], rate: float) -> Iterator[None]:
+    def play(self, messages: Iterable[DemoMessage], rate: float) -> Iterator[None]:
         """Sends `rate` messages a second, yielding after each short step with the tally updated.
 
         Ends when every message has its verdict. Raises UserError if the worker stops answering.
@@ -41,13 +41,13 @@ class Users:
         due = time.monotonic()
         for number, message in enumerate(messages):
             # A slow worker slows the traffic too, so that reports keep their place in the story.
-            while time.monotonic() < due or len(self._unjudged) > rate:
+            while time.monotonic() < due or len(self._unscored) > rate:
                 self._step()
                 yield
-            self._unjudged[f"demo-{number}"] = message
+            self._unscored[f"demo-{number}"] = message
             self._send(Cluster.input_topic, message, id=f"demo-{number}")
             due = max(due + 1 / rate, time.monotonic() - MAX_CATCH_UP_SECONDS)
-        while self._unjudged:
+        while self._unscored:
             self._step()
             yield
 
@@ -66,10 +66,10 @@ class Users:
             self._last_verdict = time.monotonic()
             verdict = msgspec.json.decode(record.value)
             name = str(verdict.get("id") or verdict["offset"])
-            message = self._unjudged.pop(name, None) or Message(f"(your message {name})", None)
-            judged = Judged(message, verdict["verdict"], verdict["score"])
-            self._tally.add(judged)
-            if judged.needs_report:
+            message = self._unscored.pop(name, None) or DemoMessage(f"(your message {name})", None)
+            scored = ScoredMessage(message, verdict["verdict"], verdict["score"])
+            self._tally.add(scored)
+            if scored.needs_report:
                 self._due_reports.append((time.monotonic() + REPORT_DELAY_SECONDS, message))
 
     def _report(self) -> None:
@@ -80,7 +80,7 @@ class Users:
             self._send(Cluster.feedback_topic, message, label=label, reporter=reporter)
             self._tally.add_report(message)
 
-    def _send(self, topic: str, message: Message, **fields: str) -> None:
+    def _send(self, topic: str, message: DemoMessage, **fields: str) -> None:
         value = msgspec.json.encode({"text": message.text[:MAX_CHARACTERS], **fields})
         self._producer.send(topic, value)
 

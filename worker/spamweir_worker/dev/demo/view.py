@@ -10,9 +10,9 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
-from spamweir_worker.dev.demo.schedule import Message
+from spamweir_worker.dev.demo.schedule import DemoMessage
 from spamweir_worker.dev.demo.stack import Stack
-from spamweir_worker.dev.demo.tally import Judged, Scorecard, Tally
+from spamweir_worker.dev.demo.tally import Scorecard, ScoredMessage, Tally
 from spamweir_worker.terminal import VERDICT_COLOURS, printable
 
 MARKS = {"ham": ".", "unsure": "?", "spam": "#"}
@@ -112,7 +112,7 @@ def _share(part: int, whole: int) -> str:
 def _campaign(tally: Tally) -> Text:
     if not tally.campaign:
         return Text("It starts halfway through.\n\n", "dim")
-    verdicts = [judged.verdict for judged in tally.campaign]
+    verdicts = [scored.verdict for scored in tally.campaign]
     caught = verdicts.count("spam")
     return Text.assemble(
         _one_line(tally.campaign[-1].message) + "\n",
@@ -125,18 +125,18 @@ def _campaign(tally: Tally) -> Text:
     )
 
 
-def _verdict_rows(recent: list[Judged]) -> Text:
+def _verdict_rows(recent: list[ScoredMessage]) -> Text:
     rows = (
         Text.assemble(
-            (f"{judged.verdict:<7}", VERDICT_COLOURS[judged.verdict]),
-            f"{judged.score:.2f} ",
-            ("report " if judged.needs_report else "       ", "cyan"),
-            _one_line(judged.message),
+            (f"{scored.verdict:<7}", VERDICT_COLOURS[scored.verdict]),
+            f"{scored.score:.2f} ",
+            ("report " if scored.needs_report else "       ", "cyan"),
+            _one_line(scored.message),
         )
-        for judged in recent
+        for scored in recent
     )
     return Text("\n", no_wrap=True, overflow="ellipsis").join(rows)
 
 
-def _one_line(message: Message) -> str:
+def _one_line(message: DemoMessage) -> str:
     return printable(" ".join(message.text[:SHOWN_CHARACTERS].split()))

@@ -16,7 +16,7 @@ RECORD_OVERHEAD = 36
 LONE_RECORD_OVERHEAD = HEADER.size + RECORD_OVERHEAD
 
 
-class Packed(NamedTuple):
+class PackedBatch(NamedTuple):
     partition: int
     n_records: int
     base_timestamp: int
@@ -24,7 +24,7 @@ class Packed(NamedTuple):
     body: bytes
 
 
-def pack(records: Records, partition_count: int, max_batch_bytes: int) -> Iterator[Packed]:
+def pack(records: Records, partition_count: int, max_batch_bytes: int) -> Iterator[PackedBatch]:
     """Batches that keep the order within each of the records' partitions.
 
     A batch is larger than `max_batch_bytes` only if it holds a single record.
@@ -40,7 +40,9 @@ def pack(records: Records, partition_count: int, max_batch_bytes: int) -> Iterat
         rows = order[start : start + count]
         body, latest = _encode(rows, timestamps, *columns, records.headers.counts, size)
         first = rows[0]
-        yield Packed(int(partitions[first]), count, int(timestamps[first]), latest, body.tobytes())
+        yield PackedBatch(
+            int(partitions[first]), count, int(timestamps[first]), latest, body.tobytes()
+        )
         start += count
 
 

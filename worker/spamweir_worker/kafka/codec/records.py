@@ -26,7 +26,7 @@ class Records:
     keys: Spans
     values: Spans
     headers: Headers
-    withheld: bool = False
+    over_limit: bool = False
     """These lie past the limit on a batch's decompressed size: only their place is known."""
 
     @classmethod

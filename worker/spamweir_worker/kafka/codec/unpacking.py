@@ -18,7 +18,7 @@ from spamweir_worker.kafka.codec.varints import read_field, read_varint
 
 SLICE_BYTES = 1 << 20
 """Each slice has a fixed cost, but those in flight take some 35 times this in memory."""
-WITHHELD_IN_A_SLICE = 10_000
+OVER_LIMIT_PER_SLICE = 10_000
 MIN_RECORD_BYTES = 7
 
 OFFSET, TIMESTAMP, KEY, KEY_LENGTH, VALUE, VALUE_LENGTH, HEADER_COUNT, HEADERS, END = range(9)
@@ -71,18 +71,18 @@ def _split(topic: str, batch: Batch) -> Iterator[Slice]:
         start = end
     if left and len(body) < MAX_DECOMPRESSED_BYTES:
         raise _corrupt(topic, batch)
-    yield from _withheld(topic, batch, max(reached, batch.first_wanted))
+    yield from _over_limit_slices(topic, batch, max(reached, batch.first_wanted))
 
 
-def _withheld(topic: str, batch: Batch, first_offset: int) -> Iterator[Slice]:
-    for start in range(first_offset, batch.next_offset, WITHHELD_IN_A_SLICE):
-        end = min(start + WITHHELD_IN_A_SLICE, batch.next_offset)
+def _over_limit_slices(topic: str, batch: Batch, first_offset: int) -> Iterator[Slice]:
+    for start in range(first_offset, batch.next_offset, OVER_LIMIT_PER_SLICE):
+        end = min(start + OVER_LIMIT_PER_SLICE, batch.next_offset)
         records = replace(
             Records.of([None] * (end - start)),
             topic=topic,
             partitions=np.full(end - start, batch.partition),
             offsets=np.arange(start, end),
-            withheld=True,
+            over_limit=True,
         )
         yield Slice(records, {batch.partition: end})
 

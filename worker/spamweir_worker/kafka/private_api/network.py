@@ -44,12 +44,12 @@ class NetClient(KafkaNetClient):
             return False
 
 
-class Network(KafkaConnectionManager):
+class ConnectionManager(KafkaConnectionManager):
     """Tries each broker once, for `bootstrap_timeout_ms`. The caller decides whether to wait."""
 
     def __init__(self, net: Any, **config: Any) -> None:
         super().__init__(net, **config)
-        self._patience_ms = config["bootstrap_timeout_ms"]
+        self._attempt_timeout_ms = config["bootstrap_timeout_ms"]
 
     async def _do_bootstrap(self, deadline: float | None) -> bool:
         await self._first(self.cluster.bootstrap_brokers(), self._load_metadata, advertised=False)
@@ -63,7 +63,7 @@ class Network(KafkaConnectionManager):
         causes: dict[Address, Exception] = {}
         for node in sorted(nodes, key=lambda _: random.random()):
             try:
-                await self.wait_for(self.call_soon(attempt, node.node_id), self._patience_ms)
+                await self.wait_for(self.call_soon(attempt, node.node_id), self._attempt_timeout_ms)
             except Exception as error:
                 causes[node.host, node.port] = error
             else:
@@ -71,7 +71,9 @@ class Network(KafkaConnectionManager):
         raise NoBrokerError(causes, advertised=advertised)
 
     async def _load_metadata(self, node_id: str) -> None:
-        connection = self.get_connection(node_id, self._patience_ms, refresh_metadata_on_err=False)
+        connection = self.get_connection(
+            node_id, self._attempt_timeout_ms, refresh_metadata_on_err=False
+        )
         try:
             await connection
             await self.cluster.refresh_metadata(node_id)
@@ -81,12 +83,12 @@ class Network(KafkaConnectionManager):
             raise MetadataEmptyBrokerList
 
     async def _open(self, node_id: int) -> None:
-        await self.get_connection(node_id, self._patience_ms)
+        await self.get_connection(node_id, self._attempt_timeout_ms)
 
     async def _build_transport(self, node: Any, timeout_at: float | None = None) -> Any:
         """The library would wait for ever for a frozen broker's TLS handshake."""
         building = self.call_soon(super()._build_transport, node, timeout_at)
-        transport = await self.wait_for(building, self._patience_ms)
+        transport = await self.wait_for(building, self._attempt_timeout_ms)
         transport._sock_recv = partial(_receive, transport)
         return transport
 

@@ -9,13 +9,15 @@ from kafka.producer.producer_batch import ProducerBatch
 from kafka.record.memory_records import MemoryRecordsBuilder
 
 from spamweir_worker.kafka.codec.batches import FORMAT_VERSION
-from spamweir_worker.kafka.codec.packing import Packed
+from spamweir_worker.kafka.codec.packing import PackedBatch
 
 
 class Delivery:
     """A batch on its way to the broker."""
 
-    def __init__(self, producer: KafkaProducer, topic: str, packed: Packed, codec: int) -> None:
+    def __init__(
+        self, producer: KafkaProducer, topic: str, packed: PackedBatch, codec: int
+    ) -> None:
         if error := producer._transaction_manager.last_error:  # Or it would become mere text.
             raise error
         builder = MemoryRecordsBuilder(FORMAT_VERSION, codec, batch_size=0)
