@@ -12,7 +12,8 @@ from spamweir.model.explaining import explain, top_reasons
 from spamweir.reports import Report
 from spamweir.store.lesson_store import LessonStore
 from spamweir.training import train
-from spamweir_worker.formats.decoding import decode_reports
+from spamweir_worker.config.settings import Input
+from spamweir_worker.formats.registry import decoder_for
 from spamweir_worker.kafka.codec.batches import NO_CODEC, Batch
 from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
@@ -24,7 +25,7 @@ MESSAGES = Messages([f"warm up {number}" for number in range(50)])
 def warm_up() -> None:
     _warm_records()
     _warm_model()
-    decode_reports(Records.of([b"{}"]))
+    decoder_for(Input()).decode_reports(Records.of([b"{}"]))
     mail_text(b"Content-Type: text/html\n\n<p>warm up")
 
 

@@ -11,7 +11,7 @@ from spamweir.store.lesson_store import LessonStore
 from spamweir_worker.config.settings import Input, ThresholdSettings
 from spamweir_worker.follow.loop import Snapshot
 from spamweir_worker.formats.dead_letters import DeadLetters
-from spamweir_worker.formats.decoding import MessageDecoder
+from spamweir_worker.formats.registry import decoder_for
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.group import GroupReader
@@ -49,12 +49,13 @@ def test_commits_grow_while_they_are_quick_and_shrink_while_they_are_slow(
     deployment, proxy, publisher, monkeypatch
 ):
     records, model = Records.of([b"hello"]), Snapshot(LessonStore().model.scorer(), 0)
-    one_slice = [(records, MessageDecoder(Input(format="text")).decode(records))]
+    one_slice = [(records, decoder_for(Input(format="text")).decode_messages(records))]
 
     def fill_and_commit():
         count = 0
         while not publisher.is_due and count <= MAX_SLICES:
-            publisher.add(one_slice, model)
+            publisher.score(one_slice, model)
+            publisher.publish()
             count += 1
         assert publisher.fetch_bytes == count * FETCH_BYTES_PER_SLICE
         publisher.commit()

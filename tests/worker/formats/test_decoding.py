@@ -1,6 +1,7 @@
 import json
 import tracemalloc
 from codecs import BOM_UTF8
+from typing import get_args
 
 import pytest
 from hypothesis import example, given
@@ -8,9 +9,9 @@ from hypothesis import strategies as st
 
 from spamweir.messages import Message
 from spamweir.reports import Report
-from spamweir_worker.config.settings import Input
-from spamweir_worker.formats.decoding import MessageDecoder, decode_reports
+from spamweir_worker.config.settings import FormatName, Input
 from spamweir_worker.formats.json_values import MAX_VALUES_TO_REPAIR
+from spamweir_worker.formats.registry import DECODERS, decoder_for
 from spamweir_worker.kafka.codec.records import Records
 
 documents = st.recursive(
@@ -24,7 +25,12 @@ values = st.none() | st.binary() | documents.map(lambda each: json.dumps(each).e
 
 
 def decode(*values, **settings):
-    return MessageDecoder(Input(**settings)).decode(Records.of(values))
+    messages, ids, refusals = decoder_for(Input(**settings)).decode_messages(Records.of(values))
+    return messages.texts, ids, refusals
+
+
+def decode_reports(records, **settings):
+    return decoder_for(Input(**settings)).decode_reports(records)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +99,7 @@ def test_mail_is_named_by_its_message_id():
     )
 
 
-@given(st.lists(values), st.sampled_from(["json", "text", "email"]))
+@given(st.lists(values), st.sampled_from(list(DECODERS)))
 def test_each_record_is_a_message_or_a_refusal(values, format_):
     texts, ids, refusals = decode(*values, format=format_)
     assert len(texts) == len(ids) == len(values) - len(refusals)
@@ -143,23 +149,52 @@ BRACED = st.lists(
 @example([b'{"text":', b'"a"}{"text":"b"}'])
 @example([b'{"text":"a"}{"text":"b"}', b""])
 def test_a_value_is_read_the_same_whatever_its_neighbours(values):
-    decode = MessageDecoder(Input()).decode
+    decode = decoder_for(Input()).decode_messages
     alone = [decode(Records.of([value])) for value in values]
 
     together = decode(Records.of(values))
 
-    assert together.texts == [text for each in alone for text in each.texts]
+    assert together.messages.texts == [text for each in alone for text in each.messages.texts]
     assert together.refusals == {
         row: each.refusals[0] for row, each in enumerate(alone) if each.refusals
     }
 
 
 def test_a_value_of_many_documents_makes_no_object_of_each():
-    records, decoder = Records.of([b"{}" * 2_000_000]), MessageDecoder(Input())
+    records, decoder = Records.of([b"{}" * 2_000_000]), decoder_for(Input())
     decode(b"{}")  # Loading the kernel takes memory too.
     tracemalloc.start()
     try:
-        assert decoder.decode(records).refusals == {0: "too_large"}
+        assert decoder.decode_messages(records).refusals == {0: "too_large"}
         assert tracemalloc.get_traced_memory()[1] < 4 * len(records.values.buffer)
     finally:
         tracemalloc.stop()
+
+
+def test_the_flag_offers_exactly_the_formats_that_have_a_decoder():
+    assert set(get_args(FormatName)) == set(DECODERS)
+
+
+@pytest.mark.parametrize(
+    ("format_", "text"),
+    [("json", "Subject: Hi\n\nthere"), ("text", "Subject: Hi\n\nthere"), ("email", "Hi\nthere")],
+)
+def test_the_format_says_what_a_reported_text_means(format_, text):
+    value = rb'{"text": "Subject: Hi\n\nthere", "label": "spam"}'
+    (report,), _ = decode_reports(Records.of([value]), format=format_)
+    assert report.message == Message(text)
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        (b'{"label": "spam"}', "no_text"),
+        (b'{"text": "", "label": "spam"}', "no_text"),
+        (b'{"text": "hi"}', "unknown_label"),
+        (b'{"text": "hi", "label": "eggs"}', "unknown_label"),
+        (b'{"text": "hi", "label": 1}', "wrong_type"),
+        (b'{"text": "hi", "label": "spam", "reporter": 1.5}', "wrong_type"),
+    ],
+)
+def test_a_refused_report_says_what_is_wrong(value, reason):
+    assert decode_reports(Records.of([value])) == ([], {0: reason})

@@ -28,9 +28,9 @@ def test_a_message_is_drawn_once_and_only_when_old_and_scored(deployment, sample
     deployment.send(["not scored"], timestamp=now_ms() - HOUR_MS)
     deployment.commit(deployment.cluster.input_topic, 2)
 
-    assert sampler.sample() == ["old"]
+    assert sampler.sample().texts == ["old"]
     time.sleep(DRAW_SECONDS)
-    assert sampler.sample() == []
+    assert sampler.sample().texts == []
 
 
 @pytest.mark.parametrize("sampler", [1], indirect=True)
@@ -39,7 +39,7 @@ def test_a_message_from_a_fast_clock_does_not_hold_back_those_after_it(deploymen
     deployment.send(["scored", "not scored"])
     deployment.commit(deployment.cluster.input_topic, 2)
 
-    assert eventually(sampler.sample, 10) == ["from the future", "scored"]
+    assert eventually(sampler.sample, 10).texts == ["from the future", "scored"]
 
 
 @pytest.mark.parametrize("sampler", [0], indirect=True)
@@ -47,7 +47,7 @@ def test_a_topic_that_is_made_again_ends_the_term_and_its_offsets(deployment, sa
     topic = deployment.cluster.input_topic
     deployment.send(["old"])
     deployment.commit(topic, 1)
-    assert sampler.sample() == ["old"]
+    assert sampler.sample().texts == ["old"]
 
     deployment.delete(topic)
     deployment.create(topic)

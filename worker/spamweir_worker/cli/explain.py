@@ -1,7 +1,6 @@
 """`spamweir explain`."""
 
 import json
-import os
 import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,7 +10,7 @@ import typer
 from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.model_option import ModelFile, open_filter
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.config.settings import Cluster, ThresholdSettings
+from spamweir_worker.config.settings import Cluster, Input, ThresholdSettings
 from spamweir_worker.terminal import console, printable, table
 
 if TYPE_CHECKING:
@@ -36,17 +35,13 @@ def explain(
     cluster: Cluster,
 ) -> None:
     """Show the prior and the pieces of a text that add up to its score."""
-
-    from spamweir.datasets.table import TextFile
-    from spamweir.mail import mail_text
+    from spamweir_worker.formats.registry import decoder_for
 
     spam_filter = open_filter(model, cluster, threshold_settings)
-    if text_format == "email":
-        text = mail_text(sys.stdin.buffer.read() if text == "-" else os.fsencode(text))
-    elif text == "-":
-        text = TextFile.detect("standard input", sys.stdin.buffer.read()).message()
-    explanation = spam_filter.explain(text)
-    verdict = spam_filter.classify([text])[0].verdict
+    decoder = decoder_for(Input(format=text_format))
+    message = decoder.parse_input(sys.stdin.buffer.read() if text == "-" else text)
+    explanation = spam_filter.explain(message)
+    verdict = spam_filter.classify([message])[0].verdict
     if as_json:
         print(json.dumps({"verdict": verdict, **msgspec.to_builtins(explanation)}))
     else:

@@ -19,6 +19,9 @@ ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?")
 FIELD_NAME = re.compile(r'[^"\\\x00-\x1f]+')  # What msgspec can look for.
 MAX_PORT = 65_535
 
+FormatName = Literal["json", "text", "email"]
+"""The keys of `formats.registry.DECODERS`, listed here so that `--help` loads no decoder."""
+
 
 @dataclass(frozen=True)
 class Cluster:
@@ -70,7 +73,7 @@ class Cluster:
 class Input:
     """Messages"""
 
-    format: Literal["json", "text", "email"] = setting("json", "What a record's value holds.")
+    format: FormatName = setting("json", "What a record's value holds.")  # noqa: RUF009
     text_field: tuple[str, ...] = setting(
         ("text",), "JSON field with the text, as a dotted path. Repeat it to join several."
     )

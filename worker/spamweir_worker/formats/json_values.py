@@ -24,7 +24,7 @@ _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
-class JsonDecoder(Generic[T]):
+class JsonValues(Generic[T]):
     def __init__(self, kind: type[T]) -> None:
         self._strict = msgspec.json.Decoder(kind)
 

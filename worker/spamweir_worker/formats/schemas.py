@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from msgspec import NODEFAULT, UNSET, Meta, Struct, UnsetType, defstruct, json
+from msgspec import NODEFAULT, UNSET, Meta, Struct, UnsetType, defstruct, json, structs
 
 from spamweir.model import verdicts
 from spamweir.reports import ReportLabel
@@ -62,6 +62,20 @@ class Report(Struct, gc=False):
     reporter: Annotated[
         str | int | None, Meta(description="Who reports. Without it, an unknown user.")
     ] = None
+
+
+def _lenient(kind: Any) -> Any:
+    """The same type with no constraints: any string for a choice of words, and None as well."""
+    bare = get_args(kind)[0] if get_origin(kind) is Annotated else kind
+    return (str if get_origin(bare) is Literal else bare) | None
+
+
+LenientReport = defstruct(
+    "LenientReport",
+    [(field.name, _lenient(field.type), None) for field in structs.fields(Report)],
+    gc=False,
+)
+"""A `Report` whose fields may be missing or invalid, so that its dead letter can say which."""
 
 
 class RowVerdict(Struct, gc=False):

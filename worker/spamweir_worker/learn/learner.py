@@ -3,15 +3,11 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
-
-from msgspec.structs import replace
 
 from spamweir.errors import UserError
 from spamweir.feedback import Policy
-from spamweir.mail import mail_text
-from spamweir.messages import Message
+from spamweir.messages import Message, Messages
 from spamweir.reports import Receipt, Report
 from spamweir.store.lessons import Change, Entry, decode_entry
 from spamweir_worker.config.settings import Settings
@@ -19,8 +15,8 @@ from spamweir_worker.control import Forget, Restore, RestoreChunk, Teach, decode
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.follow.model_log import CHECKPOINT, change_records, marker_record
 from spamweir_worker.formats.dead_letters import DeadLetters
-from spamweir_worker.formats.decoding import decode_reports
 from spamweir_worker.formats.reasons import Reason, Refusals
+from spamweir_worker.formats.registry import decoder_for
 from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.codec.records import Records, now_ms
@@ -53,6 +49,7 @@ class Learner:
         self._admin = admin
         self._writer = writer
         self._metrics = metrics
+        self._decoder = decoder_for(settings.input)
         self._policy = Policy(leadership.entries, settings.max_lessons)
         self._receipts: Counter[tuple[str, Receipt]] = Counter()
         self._refused: list[Reason] = []
@@ -66,14 +63,14 @@ class Learner:
         if records.topic == self._settings.cluster.control_topic:
             refusals = self._run_commands(records)
         else:
-            reports, refusals = decode_reports(records)
+            reports, refusals = self._decoder.decode_reports(records)
             self._learn(reports)
             self._receipts["unknown", Receipt("invalid")] += len(refusals)
         if refusals:
             self._writer.write(self._dead_letters.topic, self._dead_letters.make(records, refusals))
             self._refused += refusals.values()
 
-    def offer(self, traffic: Sequence[str]) -> None:
+    def offer(self, traffic: Messages) -> None:
         self._policy.offer(traffic)
 
     def commit(self, reader: GroupReader) -> None:
@@ -114,12 +111,6 @@ class Learner:
             return model_log.repairs()
 
     def _learn(self, reports: list[Report]) -> None:
-        """A report of mail holds it raw. The rows of a training file are already its text."""
-        if self._settings.input.format == "email":
-            reports = [
-                each if each.seed else replace(each, message=Message(mail_text(each.message.text)))
-                for each in reports
-            ]
         labels = [report.label for report in reports]
         self._receipts.update(zip(labels, self._policy.take(reports), strict=True))
 
@@ -130,7 +121,7 @@ class Learner:
             try:
                 match decode_command(value):
                     case Teach() as teach:
-                        self._learn(_operator_reports(teach, sent))
+                        self._learn(self._operator_reports(teach, sent))
                     case Forget(reporter, since):
                         count = self._policy.forget(reporter, since, now=sent)
                         log.info("Forgot %d reports", count)
@@ -144,6 +135,14 @@ class Learner:
                 log.error("Refused a command: %s", error)
                 refusals[row] = "unknown_command"
         return refusals
+
+    def _operator_reports(self, teach: Teach, sent: int) -> list[Report]:
+        """Rows of a training file were parsed when the file was read, so they are plain text."""
+        parse = Message if teach.seed else self._decoder.parse_reported
+        return [
+            Report(parse(text), label, time=sent, operator=True, seed=teach.seed)
+            for text, label in teach.reports
+        ]
 
     def _restore(self, restore: Restore, offset: int) -> None:
         cluster = self._settings.cluster
@@ -162,10 +161,3 @@ class Learner:
     def _dead_letters(self) -> DeadLetters:
         """Made when first needed, by when there is an input topic to take its retention from."""
         return DeadLetters(topics.dead_letter_topic(self._admin, self._settings.cluster))
-
-
-def _operator_reports(teach: Teach, sent: int) -> list[Report]:
-    return [
-        Report(Message(text), label, time=sent, operator=True, seed=teach.seed)
-        for text, label in teach.reports
-    ]

@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from spamweir.messages import Messages
 from spamweir_worker.config.settings import Settings
-from spamweir_worker.formats.decoding import MessageDecoder
+from spamweir_worker.formats.registry import decoder_for
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.codec.records import now_ms
 from spamweir_worker.kafka.cursor import Cursor
@@ -41,7 +42,7 @@ class TrafficSampler:
         self._admin = admin
         self._cluster = settings.cluster
         self._grace = settings.grace_seconds
-        self._decoder = MessageDecoder(settings.input)
+        self._decoder = decoder_for(settings.input)
         self._topic_id: str | None = None
         self._history: deque[Progress] = deque()
         self._drawn_up_to: dict[int, int] = {}
@@ -54,10 +55,10 @@ class TrafficSampler:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def sample(self) -> list[str]:
+    def sample(self) -> Messages:
         """Texts that have come of age since the last call. Most calls return at once with none."""
         if time.monotonic() < self._next_draw:
-            return []
+            return Messages([])
         self._next_draw = time.monotonic() + DRAW_SECONDS
         self._check_topic()
         max_runs = RUNS_PER_DRAW if self._drawn_up_to else RUNS_AT_TAKEOVER
@@ -69,8 +70,8 @@ class TrafficSampler:
         texts: list[str] = []
         for partition, start, end in random.sample(runs, min(max_runs, len(runs))):
             for records in self._cursor.between(partition, start, end):
-                texts += self._decoder.decode(records).texts
-        return texts
+                texts += self._decoder.decode_messages(records).messages.texts
+        return Messages(texts)
 
     def _check_topic(self) -> None:
         """Marks and draws are offsets, which mean nothing in a topic that was made again."""

@@ -5,7 +5,7 @@ from collections import Counter
 
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Input
-from spamweir_worker.formats.decoding import Messages
+from spamweir_worker.formats.decoder import DecodedMessages
 from spamweir_worker.formats.reasons import Reason
 from spamweir_worker.kafka.codec.records import Records
 
@@ -13,7 +13,7 @@ MAX_UNREADABLE = 100
 MAX_HOLD_SECONDS = 5
 MAX_HELD_BYTES = 128 << 20
 
-Decoded = tuple[Records, Messages]
+DecodedSlice = tuple[Records, DecodedMessages]
 
 
 class FormatGuard:
@@ -27,7 +27,7 @@ class FormatGuard:
         self._settings = settings
         self._passed = passed
         self._reasons: Counter[Reason] = Counter()
-        self._held: list[Decoded] = []
+        self._held: list[DecodedSlice] = []
         self._held_since = 0.0
 
     @property
@@ -35,19 +35,19 @@ class FormatGuard:
         """While it is, commit nothing."""
         return bool(self._held)
 
-    def admit(self, records: Records, messages: Messages) -> list[Decoded]:
+    def admit(self, records: Records, decoded: DecodedMessages) -> list[DecodedSlice]:
         """What may be answered now. Raises if the settings look wrong."""
         if not self._held:
             self._held_since = time.monotonic()
-        self._held.append((records, messages))
-        self._passed = self._passed or bool(messages.texts) or self._held_bytes() > MAX_HELD_BYTES
+        self._held.append((records, decoded))
+        self._passed = self._passed or bool(decoded.messages) or self._held_bytes() > MAX_HELD_BYTES
         if not self._passed:
-            self._reasons.update(messages.refusals.values())
+            self._reasons.update(decoded.refusals.values())
             if self._reasons.total() >= MAX_UNREADABLE:
                 raise UserError(self._diagnosis(records.topic))
         return self.release() if self._passed else []
 
-    def release(self) -> list[Decoded]:
+    def release(self) -> list[DecodedSlice]:
         """What has been held for long enough."""
         if not self._passed and time.monotonic() - self._held_since < MAX_HOLD_SECONDS:
             return []
@@ -56,8 +56,8 @@ class FormatGuard:
 
     def discard_held(self) -> None:
         """After a rebalance, what is held will be read again."""
-        for _, messages in self._held:
-            self._reasons -= Counter(messages.refusals.values())
+        for _, decoded in self._held:
+            self._reasons -= Counter(decoded.refusals.values())
         self._held = []
 
     def _held_bytes(self) -> int:

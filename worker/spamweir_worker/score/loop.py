@@ -7,7 +7,7 @@ from kafka.structs import OffsetAndMetadata
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.formats.dead_letters import DeadLetters
-from spamweir_worker.formats.decoding import MessageDecoder
+from spamweir_worker.formats.registry import decoder_for
 from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.group import GroupReader, WithheldOffsetsError
@@ -33,7 +33,7 @@ class ScoreLoop:
         self._settings = settings
         self._follower = follower
         self._metrics = metrics
-        self._decoder = MessageDecoder(settings.input)
+        self._decoder = decoder_for(settings.input)
         self._id_prefix = f"{settings.cluster.group}.scorer."
         # Kept across reconnections, so that a new writer aborts what the last one left open.
         unique = self._id_prefix + uuid.uuid4().hex
@@ -86,12 +86,14 @@ class ScoreLoop:
                 if (model := self._follower.snapshot) is None:
                     return
                 for records in reader.slices:
-                    publisher.add(guard.admit(records, self._decoder.decode(records)), model)
+                    decoded = self._decoder.decode_messages(records)
+                    publisher.score(guard.admit(records, decoded), model)
+                    publisher.publish()
                     if publisher.is_due:
                         publisher.commit()
                         if not heartbeat.beat():
                             return
-                publisher.add(guard.release(), model)
+                publisher.score(guard.release(), model)
                 if not guard.is_holding:
                     publisher.commit()
                 self._metrics.set_lag(source.name, reader.lag())

@@ -13,7 +13,7 @@ from spamweir.model.scoring import Floats
 from spamweir.model.verdicts import VERDICTS, Thresholds
 from spamweir_worker.follow.loop import Snapshot
 from spamweir_worker.formats.dead_letters import OWN_HEADERS, DeadLetters
-from spamweir_worker.formats.decoding import Messages
+from spamweir_worker.formats.decoder import DecodedMessages
 from spamweir_worker.formats.reasons import Refusals
 from spamweir_worker.formats.schemas import SCORE_DIGITS, Verdict
 from spamweir_worker.kafka.admin import Topic
@@ -63,18 +63,18 @@ class OutputBuilder:
         return [self.verdict_topic, self.dead_letters.topic, *filter(None, self.forward_topics)]
 
     def build(
-        self, records: Records, messages: Messages, model: Snapshot, exact_scores: Floats
+        self, records: Records, decoded: DecodedMessages, model: Snapshot, exact_scores: Floats
     ) -> SliceOutput:
         """There is a score for each readable record, in order."""
         records = replace(records, headers=records.headers.without(OWN_HEADERS))
-        refusals = dict(messages.refusals)
+        refusals = dict(decoded.refusals)
         readable = np.ones(len(records), np.bool_)
         readable[list(refusals)] = False
         scored = records[readable] if refusals else records
 
         verdicts = self.thresholds.verdicts(exact_scores)
         scores = exact_scores.round(SCORE_DIGITS)
-        published = self._verdict_records(scored, messages, model, verdicts, scores)
+        published = self._verdict_records(scored, decoded, model, verdicts, scores)
         fits = within_size_limit(
             self.verdict_topic, published
         )  # For each scored record, like the scores.
@@ -98,7 +98,7 @@ class OutputBuilder:
     def _verdict_records(
         self,
         scored: Records,
-        messages: Messages,
+        decoded: DecodedMessages,
         model: Snapshot,
         verdicts: NDArray[np.uint8],
         scores: Floats,
@@ -106,7 +106,7 @@ class OutputBuilder:
         values = list(
             map(
                 Verdict,
-                messages.ids,
+                decoded.ids,
                 VERDICT_NAMES[verdicts].tolist(),
                 scores.tolist(),
                 repeat(model.position),
@@ -116,7 +116,7 @@ class OutputBuilder:
         )
         if self.explain:
             rows = np.flatnonzero(verdicts != HAM).tolist()
-            suspects = [messages.texts[row] for row in rows]
+            suspects = decoded.messages.take(rows)
             for row, reasons in zip(rows, top_reasons(model.scorer, suspects), strict=True):
                 values[row].reasons = reasons
         encoded = Spans.of_lines(_ENCODER.encode_lines(values))

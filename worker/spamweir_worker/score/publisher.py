@@ -7,11 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple, Self
 
-import spamweir.messages
 from spamweir.features.batches import TextBatch
 from spamweir.model.scoring import Floats
 from spamweir_worker.follow.loop import Snapshot
-from spamweir_worker.formats.decoding import Messages
+from spamweir_worker.formats.decoder import DecodedMessages
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.writer import Writer
@@ -29,7 +28,7 @@ MAX_FETCH_BYTES = MAX_SLICES * FETCH_BYTES_PER_SLICE
 
 class _PendingSlice(NamedTuple):
     records: Records
-    messages: Messages
+    decoded: DecodedMessages
     model: Snapshot
     scores: Future[Floats]
 
@@ -71,14 +70,17 @@ class Publisher:
             waiting > 0 and time.monotonic() > self._due_at
         )
 
-    def add(self, slices: Iterable[tuple[Records, Messages]], model: Snapshot) -> None:
-        for records, messages in slices:
+    def score(self, slices: Iterable[tuple[Records, DecodedMessages]], model: Snapshot) -> None:
+        for records, decoded in slices:
             if not self._scoring and not self._written:
                 self._due_at = time.monotonic() + GATHER_SECONDS
-            batch = TextBatch.of(spamweir.messages.Messages(messages.texts))
+            batch = TextBatch.of(decoded.messages)
             scores = self._kernel_thread.submit(model.scorer.score_batch, batch)
-            self._scoring.append(_PendingSlice(records, messages, model, scores))
-            self._write(leaving=SLICES_AHEAD)
+            self._scoring.append(_PendingSlice(records, decoded, model, scores))
+
+    def publish(self) -> None:
+        """Write the outputs of all but the newest `SLICES_AHEAD` slices. Waits for their scores."""
+        self._write(leaving=SLICES_AHEAD)
 
     def commit(self) -> None:
         """Commit the outputs with the offsets of all that was read, and only then count them."""
@@ -99,8 +101,8 @@ class Publisher:
     def _write(self, leaving: int) -> None:
         """SliceOutput the oldest slices, as their scores come."""
         while len(self._scoring) > leaving:
-            records, messages, model, scores = self._scoring.popleft()
-            output = self._output_builder.build(records, messages, model, scores.result())
+            records, decoded, model, scores = self._scoring.popleft()
+            output = self._output_builder.build(records, decoded, model, scores.result())
             for topic, written in output.writes:
                 self._writer.write(topic, written)
             self._written.append(replace(output, writes=[]))  # They would keep all their input.

@@ -10,9 +10,11 @@ import msgspec
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from spamweir.errors import UserError
+from spamweir.reports import Label
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.dev.demo.schedule import DemoMessage
 from spamweir_worker.dev.demo.tally import ScoredMessage, Tally
+from spamweir_worker.formats.schemas import Report
 
 USERS = 500
 REPORT_DELAY_SECONDS = 0.5
@@ -45,7 +47,8 @@ class Users:
                 self._step()
                 yield
             self._unscored[f"demo-{number}"] = message
-            self._send(Cluster.input_topic, message, id=f"demo-{number}")
+            text = message.text[:MAX_CHARACTERS]
+            self._send(Cluster.input_topic, {"text": text, "id": f"demo-{number}"})
             due = max(due + 1 / rate, time.monotonic() - MAX_CATCH_UP_SECONDS)
         while self._unscored:
             self._step()
@@ -75,14 +78,15 @@ class Users:
     def _report(self) -> None:
         while self._due_reports and self._due_reports[0][0] <= time.monotonic():
             _, message = self._due_reports.popleft()
-            label = "spam" if message.is_spam else "ham"
+            label: Label = "spam" if message.is_spam else "ham"
             reporter = f"u{self._random.randrange(USERS)}"
-            self._send(Cluster.feedback_topic, message, label=label, reporter=reporter)
+            self._send(
+                Cluster.feedback_topic, Report(message.text[:MAX_CHARACTERS], label, reporter)
+            )
             self._tally.add_report(message)
 
-    def _send(self, topic: str, message: DemoMessage, **fields: str) -> None:
-        value = msgspec.json.encode({"text": message.text[:MAX_CHARACTERS], **fields})
-        self._producer.send(topic, value)
+    def _send(self, topic: str, value: object) -> None:
+        self._producer.send(topic, msgspec.json.encode(value))
 
 
 def _verdicts_from_now(address: str) -> KafkaConsumer:
