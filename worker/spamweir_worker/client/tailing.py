@@ -36,5 +36,4 @@ def tail_verdicts(cluster: Cluster, look_back: int | None) -> Iterator[Records]:
             while time.monotonic() < probe_at:
                 yield from cursor.poll()
             # To a poll, a broker that is down and a deleted topic both look like a quiet one.
-            if admin.topic_id(topic.name) != topic.id:
-                raise UserError(f"Topic {topic.name} was deleted.")
+            admin.check_not_deleted(topic)

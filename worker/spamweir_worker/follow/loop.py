@@ -17,6 +17,7 @@ from spamweir_worker.follow.read_state import CHECK_SECONDS, ReadState, StaleRea
 from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.cursor import Cursor
+from spamweir_worker.kafka.failures import TopicDeletedError
 from spamweir_worker.runtime.health import Heartbeat
 from spamweir_worker.runtime.metrics import Metrics
 
@@ -73,13 +74,18 @@ class Follower:
                 self._state = self._state or ReadState(topics.model_topic(admin, cluster))
                 self._is_connected = True
                 self._follow(self._state, admin, cursor, heartbeat)
+        except TopicDeletedError:
+            self._discard_model(f"topic {cluster.model_topic} was deleted")
         except StaleReadError as error:
-            log.warning("Loading the model again, because %s", error.args[0])
-            self._state = self.snapshot = None
+            self._discard_model(error.args[0])
         finally:
             with self._progress:
                 self._is_connected = False
                 self._progress.notify_all()
+
+    def _discard_model(self, reason: str) -> None:
+        log.warning("Loading the model again, because %s", reason)
+        self._state = self.snapshot = None
 
     def _should_wait_for(self, offset: int) -> bool:
         """Whether to wait for this offset: it is still ahead, and the loop is state."""
@@ -106,7 +112,8 @@ class Follower:
         began = time.time()
         topic = topics.model_topic(admin, self._cluster)
         (end,) = admin.ends(topic).values()
-        if topic.id != state.topic.id or end < state.offset:
+        state.topic.check_id(topic.id)
+        if end < state.offset:
             raise StaleReadError(f"topic {topic.name} was deleted or cut short")
         state.topic, state.end, state.checked_at = topic, end, began
         self._metrics.set_lag(topic.name, end - state.offset)

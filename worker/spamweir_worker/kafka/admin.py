@@ -30,6 +30,7 @@ from spamweir_worker.kafka.clients import REQUEST_SECONDS, admin_client
 from spamweir_worker.kafka.failures import (
     NO_COORDINATOR,
     RetriableError,
+    TopicDeletedError,
     explaining_denial,
     missing_acl,
 )
@@ -56,6 +57,11 @@ class Topic:
     def max_batch_bytes(self) -> int:
         return int(self.config["max.message.bytes"])
 
+    def check_id(self, current_id: str | None) -> None:
+        """Raises TopicDeletedError unless the id that now goes with this name is this topic's."""
+        if current_id != self.id:
+            raise TopicDeletedError(f"Topic {self.name} was deleted")
+
 
 class Admin:
     def __init__(self, cluster: Cluster) -> None:
@@ -79,10 +85,10 @@ class Admin:
             raise StaleMetadata(f"topic {name} has just been made or deleted")
         raise missing_acl("DescribeConfigs", "Topic", name)
 
-    def topic_id(self, name: str) -> str | None:
-        """One request, where `find` takes two."""
-        described = self._describe(name)
-        return str(described["topic_id"]) if described else None
+    def check_not_deleted(self, topic: Topic) -> None:
+        """Raises TopicDeletedError, also if the topic has been made again. Costs one request."""
+        described = self._describe(topic.name)
+        topic.check_id(str(described["topic_id"]) if described else None)
 
     def ensure(
         self,

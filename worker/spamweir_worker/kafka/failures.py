@@ -24,6 +24,10 @@ class RetriableError(KafkaError):
     """It may pass by itself. Its argument is the sentence to show."""
 
 
+class TopicDeletedError(RetriableError):
+    """The topic was deleted, and perhaps made again, so offsets that were read from it are void."""
+
+
 # A refused login is not among these: the password may have been rotated under an old client, so
 # the verdict is left to the next one, which reads the file again.
 FATAL = (

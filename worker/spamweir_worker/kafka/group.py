@@ -183,8 +183,7 @@ class GroupReader:
             return
         self._last_check = time.monotonic()
         for topic in self._topics:
-            if self._admin.topic_id(topic.name) != topic.id:
-                raise RetriableError(f"Topic {topic.name} was deleted")
+            self._admin.check_not_deleted(topic)
 
     def _skip_gap(self, partition: TopicPartition, offset: int) -> None:
         earliest = self._consumer.beginning_offsets([partition])[partition]

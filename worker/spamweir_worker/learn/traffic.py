@@ -10,10 +10,9 @@ from typing import NamedTuple, Self
 from spamweir.messages import Messages
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.formats.registry import decoder_for
-from spamweir_worker.kafka.admin import Admin
+from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.codec.records import now_ms
 from spamweir_worker.kafka.cursor import Cursor
-from spamweir_worker.kafka.failures import RetriableError
 
 DRAW_SECONDS = 1
 RUN_LENGTH = 100
@@ -43,7 +42,7 @@ class TrafficSampler:
         self._cluster = settings.cluster
         self._grace = settings.grace_seconds
         self._decoder = decoder_for(settings.input)
-        self._topic_id: str | None = None
+        self._topic: Topic | None = None
         self._history: deque[Progress] = deque()
         self._drawn_up_to: dict[int, int] = {}
         self._next_draw = 0.0
@@ -75,10 +74,10 @@ class TrafficSampler:
 
     def _check_topic(self) -> None:
         """Marks and draws are offsets, which mean nothing in a topic that was made again."""
-        name = self._cluster.input_topic
-        previous, self._topic_id = self._topic_id, self._admin.topic_id(name)
-        if previous not in (None, self._topic_id):
-            raise RetriableError(f"Topic {name} was deleted")
+        if self._topic is None:
+            self._topic = self._admin.find(self._cluster.input_topic)
+        else:
+            self._admin.check_not_deleted(self._topic)
 
     def _newly_past_grace(self) -> dict[int, range]:
         progress = self._progress_before_grace()
