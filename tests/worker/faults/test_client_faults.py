@@ -202,10 +202,9 @@ def test_a_gap_is_counted_once_though_its_first_commit_is_lost(deployment, clust
     with join(cluster, lambda *gap: gaps.append(gap)) as reader:
         read(reader, 4)
         reader.take_offsets()
-    with join(cluster, lambda *gap: gaps.append(gap)) as reader:
+    with join(cluster, lambda *gap: gaps.append(gap)) as reader, Writer(cluster) as writer:
         read(reader, 4)
-        reader.commit(reader.take_offsets())
-        poll(reader)
+        writer.commit(reader)  # No poll follows, as when the worker stops.
     assert gaps == [(topic, 2)]
 
 

@@ -33,7 +33,7 @@ REPLICA_DELAY_SECONDS = 1
 def send_user_report(cluster: Cluster, text: str, label: ReportLabel, reporter: str) -> None:
     value = msgspec.json.encode(schemas.Report(text, label, reporter))
     with Admin(cluster) as admin, Writer(cluster) as writer:
-        _send(writer, topics.feedback_topic(admin, cluster), value)
+        _send(writer, topics.feedback_topic(admin, cluster), value, "A report")
 
 
 @as_user_errors()
@@ -41,7 +41,7 @@ def send_commands(cluster: Cluster, commands: Iterable[Command]) -> list[int]:
     """Returns the offset after each command."""
     with Admin(cluster) as admin, Writer(cluster) as writer:
         topic = topics.control_topic(admin, cluster)
-        return [_send(writer, topic, encode_command(command)) for command in commands]
+        return [_send(writer, topic, encode_command(each), _describe(each)) for each in commands]
 
 
 @as_user_errors()
@@ -106,13 +106,26 @@ def _earliest_command(cluster: Cluster) -> int:
     return start
 
 
-def _send(writer: Writer, topic: Topic, value: bytes) -> int:
+def _describe(command: Command) -> str:
+    match command:
+        case Teach(seed=False):
+            return "A report"
+        case Teach():
+            return "A chunk of training rows"
+        case RestoreChunk():
+            return "A chunk of the model"
+    return "A command"
+
+
+def _send(writer: Writer, topic: Topic, value: bytes, description: str) -> int:
     """Returns the offset after it."""
     record = Records.of([value])
     if (
         len(value) + LONE_RECORD_OVERHEAD > MAX_DECOMPRESSED_BYTES
         or not within_size_limit(topic, record).all()
     ):
-        raise UserError(f"A report of {len(value):,} bytes is too large for topic {topic.name}.")
+        raise UserError(
+            f"{description} of {len(value):,} bytes is too large for topic {topic.name}."
+        )
     writer.write(topic, record)
     return writer.commit()[topic.name]

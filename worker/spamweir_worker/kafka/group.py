@@ -74,7 +74,6 @@ class GroupReader:
         self._admin, self._topics = admin, topics
         self._uncommitted: dict[TopicPartition, int] = {}
         self._uncommitted_gaps: Counter[str] = Counter()
-        self._committed_gaps: Counter[str] = Counter()
         self._is_unpacking = False
         self._last_answer = self._last_caught_up = self._last_check = time.monotonic()
         self.member = self._consumer.group_metadata()
@@ -123,8 +122,6 @@ class GroupReader:
 
     def poll(self, max_bytes: int) -> None:
         """Wait up to a second for `slices`. Raises if the broker cannot be reached."""
-        while self._committed_gaps:  # Only now is it sure: no poll follows a failed commit.
-            self._on_gap(*self._committed_gaps.popitem())
         wait_ms = FIRST_FETCH_MS if self.not_ready_reason else POLL_SECONDS * 1000
         private_consumer.limit_fetches(
             self._consumer, fetch_max_bytes=max_bytes, fetch_max_wait_ms=wait_ms
@@ -142,14 +139,17 @@ class GroupReader:
     def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
         """The offsets that cover what was handed out since the last call."""
         offsets, self._uncommitted = self._uncommitted, {}
-        self._committed_gaps += self._uncommitted_gaps
-        self._uncommitted_gaps.clear()
         if offsets:
             self._check_topics()
         return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
 
     def commit(self, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
         self._consumer.commit(offsets, timeout_ms=REQUEST_SECONDS * 1000)
+
+    def report_gaps(self) -> None:
+        """Pass skipped offsets to `on_gap`. Called after a commit, so that each gap counts once."""
+        while self._uncommitted_gaps:
+            self._on_gap(*self._uncommitted_gaps.popitem())
 
     def confirm_membership(self, partition: TopicPartition) -> None:
         """Raise unless the coordinator still counts this reader in. It commits nothing new."""

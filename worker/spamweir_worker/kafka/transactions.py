@@ -36,19 +36,21 @@ class Transactions:
         """It first ends an empty transaction in the way that the id's last one ended."""
         last = self.admin.transaction_state(transactional_id) if transactional_id else None
         if last in COMMITTED:
-            # Taking up the id erases that it committed, so the offsets must be within reach first.
+            # Initialising the id erases the record of its commit, so first make sure that the
+            # group's coordinator can take the repeated commit.
             self.admin.await_coordinator(self.group)
-        timeout = {"transaction_timeout_ms": self.timeout_ms}
-        with Writer(self.cluster, transactional_id, **timeout) as writer:
-            if last in COMMITTED:
+            with self._open(transactional_id) as writer:
                 with explaining_denial(
                     "Write", "Topic", ", ".join(each.name for each in self.outputs)
                 ):
                     writer.mark(self.group, self.outputs, commit=True)
-            elif last is not None:
-                # An abort on the outputs could take an earlier commit's records with it.
-                writer.mark(self.group, outputs=[], commit=False)
-            yield writer
+                yield writer
+        else:
+            with self._open(transactional_id) as writer:
+                if last is not None:
+                    # An abort marker on the outputs could abort an earlier commit's records.
+                    writer.mark(self.group, outputs=[], commit=False)
+                yield writer
 
     def end_again(self, prefix: str, sleep: Callable[[float], bool]) -> None:
         """Do that for every idle id with this prefix. One whose owner lives must reconnect.
@@ -61,3 +63,6 @@ class Transactions:
                 return
             with self.writer(transactional_id):
                 pass
+
+    def _open(self, transactional_id: str | None) -> Writer:
+        return Writer(self.cluster, transactional_id, transaction_timeout_ms=self.timeout_ms)

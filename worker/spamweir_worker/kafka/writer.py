@@ -75,16 +75,12 @@ class Writer:
     def commit(self, reader: GroupReader | None = None) -> dict[str, int]:
         """Flush, then commit the reader's offsets. Returns what `flush` does."""
         ends = self.flush()  # The client would commit a transaction that has lost a batch.
-        offsets = reader.take_offsets() if reader else {}
-        if self._is_transactional and (offsets or self._in_transaction):
-            self._begin()
-            if reader and offsets:
-                private_producer.add_offsets(
-                    self._producer, offsets, reader.member, REQUEST_SECONDS
-                )
+        if reader:
+            self._commit_offsets(reader)
+        if self._in_transaction:
             self._end(commit=True)
-        elif reader and offsets:
-            reader.commit(offsets)
+        if reader:
+            reader.report_gaps()
         return ends
 
     def mark(self, group: str, outputs: Iterable[Topic], *, commit: bool) -> None:
@@ -94,6 +90,16 @@ class Writer:
         for partition in (each for topic in outputs for each in topic.partitions):
             private_producer.add_partition(self._producer, partition)
         self._end(commit=commit)
+
+    def _commit_offsets(self, reader: GroupReader) -> None:
+        """Add the reader's offsets to the transaction, or with none commit them at once."""
+        if not (offsets := reader.take_offsets()):
+            return
+        if self._is_transactional:
+            self._begin()
+            private_producer.add_offsets(self._producer, offsets, reader.member, REQUEST_SECONDS)
+        else:
+            reader.commit(offsets)
 
     def _begin(self) -> None:
         if self._is_transactional and not self._in_transaction:

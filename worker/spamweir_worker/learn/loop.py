@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.follow.loop import Follower
@@ -10,6 +10,7 @@ from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.transactions import Transactions
+from spamweir_worker.kafka.writer import Writer
 from spamweir_worker.learn.election import SingleMemberAssignor, take_over
 from spamweir_worker.learn.learner import Learner
 from spamweir_worker.learn.traffic import TrafficSampler
@@ -54,14 +55,8 @@ class LearnLoop:
     def _lead(self, admin: Admin, reader: GroupReader, heartbeat: Heartbeat) -> None:
         """Be the learner for one term: until the group changes or the worker stops."""
         settings, cluster = self._settings, self._settings.cluster
-        transactional_id = cluster.learner_group if settings.exactly_once else None
-        written = (cluster.model_topic, cluster.dead_letter_topic)
-        outputs = list(filter(None, map(admin.find, written)))
-        transactions = Transactions(
-            cluster, admin, cluster.learner_group, outputs, TRANSACTION_TIMEOUT_MS
-        )
         with (
-            transactions.writer(transactional_id) as writer,
+            open_writer(settings, admin) as writer,
             TrafficSampler(admin, settings) as sampler,
             self._counted_as_learner(),
         ):
@@ -98,3 +93,12 @@ class LearnLoop:
         cluster = self._settings.cluster
         for topic in (cluster.feedback_topic, cluster.control_topic):
             self._metrics.set_lag(topic, lag_of(topic))
+
+
+def open_writer(settings: Settings, admin: Admin) -> AbstractContextManager[Writer]:
+    """The learner's writer. Under exactly-once, opening it fences the previous learner's."""
+    cluster, group = settings.cluster, settings.cluster.learner_group
+    if not settings.exactly_once:
+        return Writer(cluster)
+    outputs = list(filter(None, map(admin.find, (cluster.model_topic, cluster.dead_letter_topic))))
+    return Transactions(cluster, admin, group, outputs, TRANSACTION_TIMEOUT_MS).writer(group)
