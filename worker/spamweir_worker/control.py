@@ -9,7 +9,7 @@ from spamweir.reports import ReportLabel
 
 FORMAT_VERSION = 1
 CHUNK_BYTES = 90_000
-"""With the largest single item added, a chunk still fits a record of 600 KB."""
+"""A chunk ends at this size. Even with the largest item on top, it fits a record of 600 KB."""
 ITEM_OVERHEAD = 20
 
 T = TypeVar("T")
@@ -27,19 +27,21 @@ class Teach(_Command, frozen=True, tag="teach"):
 
 
 class Forget(_Command, frozen=True, tag="forget"):
+    """Undo one user's reports, all reports since a time in milliseconds, or one user's since."""
+
     reporter: str | None
     since: int | None
 
 
 class RestoreChunk(_Command, frozen=True, tag="part"):
-    """Keys and encoded entries of a model. It does nothing until a `Restore` names it."""
+    """Some keys and encoded entries of a model. It has no effect until a `Restore` names it."""
 
     model: str
     entries: list[tuple[bytes, bytes]]
 
 
 class Restore(_Command, frozen=True, tag="restore"):
-    """Replace the model with the `size` entries in the parts from offset `start` on."""
+    """Replace the model with the `size` entries in the chunks from offset `start` on."""
 
     model: str
     start: int
@@ -57,7 +59,7 @@ def encode_command(command: Command) -> bytes:
 
 
 def decode_command(value: bytes | None) -> Command | None:
-    """None for anything that this release did not write."""
+    """The command, or None for a value that is malformed or of another format version."""
     if not value or value[0] != FORMAT_VERSION:
         return None
     try:

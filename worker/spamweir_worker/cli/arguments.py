@@ -4,14 +4,14 @@ from spamweir.errors import UserError
 
 
 def check_reporter(reporter: str | None) -> None:
-    """An unset shell variable must not widen a command from one user to all of them."""
+    """Refuse an empty name: an unset shell variable must not widen a command to all users."""
     if reporter == "":
         raise UserError("--reporter is empty.")
     require_utf8("--reporter", reporter or "")
 
 
 def require_utf8(name: str, argument: str) -> None:
-    """Python passes on the bytes of any other encoding as lone surrogates."""
+    """Refuse an argument with lone surrogates, which is how Python passes on non-UTF-8 bytes."""
     try:
         argument.encode()
     except UnicodeEncodeError:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Rows and imported modules hold no garbage, but would be searched many times, and at exit."""
+    """Turn off the cycle collector, which would scan rows and modules often and find nothing."""
     gc.disable()
     try:
         yield

@@ -44,7 +44,7 @@ def verdict_lines(
 
 
 def _encode(verdicts: list[RowVerdict]) -> bytes:
-    """Ids are users' text, and msgspec does not escape all that a terminal would act on."""
+    """Encode as ASCII. Ids are users' text, and msgspec leaves some terminal controls unescaped."""
     with suppress(UnicodeEncodeError):
         lines = msgspec.json.Encoder().encode_lines(verdicts)
         if lines.isascii():

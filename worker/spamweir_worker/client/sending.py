@@ -24,7 +24,7 @@ from spamweir_worker.kafka.topic_limits import within_size_limit
 from spamweir_worker.kafka.writer import Writer
 
 LEARNER_TIMEOUT_SECONDS = 60
-"""Longer than the election of a learner takes."""
+"""How long to wait for the learner to commit a command. It is longer than an election."""
 REPLICA_DELAY_SECONDS = 1
 """Replicas apply what the learner has committed within about this long."""
 
@@ -57,8 +57,8 @@ def await_learner(
                 if time.monotonic() > deadline:
                     raise UserError(
                         f"No worker of group {cluster.group} has taken this up in "
-                        f"{LEARNER_TIMEOUT_SECONDS} seconds. It is kept in topic {cluster.control_topic}, "
-                        "and takes effect once spamweir run is running."
+                        f"{LEARNER_TIMEOUT_SECONDS} seconds. It is kept in topic "
+                        f"{cluster.control_topic}, and takes effect once spamweir run is running."
                     )
                 time.sleep(0.05)
                 committed = admin.committed(cluster.learner_group, cluster.control_topic)
@@ -118,7 +118,7 @@ def _describe(command: Command) -> str:
 
 
 def _send(writer: Writer, topic: Topic, value: bytes, description: str) -> int:
-    """Returns the offset after it."""
+    """Send one record, and return the offset after it. Raises UserError if it is too large."""
     record = Records.of([value])
     if (
         len(value) + LONE_RECORD_OVERHEAD > MAX_DECOMPRESSED_BYTES

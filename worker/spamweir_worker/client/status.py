@@ -1,4 +1,4 @@
-"""A check-up of a deployment, from what Kafka knows of it."""
+"""The checks of `spamweir status`, made from what Kafka knows of a deployment."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -22,7 +22,7 @@ class CheckResult(NamedTuple):
 
 
 def run_checks(cluster: Cluster) -> Iterator[CheckResult]:
-    """Changes nothing. Raises UserError if Kafka cannot be reached."""
+    """Yield each check's result. It only reads. Raises UserError if Kafka cannot be reached."""
     with as_user_errors(), Admin(cluster) as admin:
         yield CheckResult("Connection", cluster.bootstrap_servers)
         found = {name: topic for name in cluster.topics if (topic := admin.find(name))}
@@ -61,7 +61,7 @@ def _topics(cluster: Cluster, found: dict[str, Topic]) -> Iterator[CheckResult]:
 
 
 def _retains_longer(topic: Topic, other: Topic) -> bool:
-    """A negative retention is for ever."""
+    """Whether `topic` keeps records for longer than `other`. A negative retention is for ever."""
     kept, other_kept = (int(each.config["retention.ms"]) for each in (topic, other))
     return other_kept >= 0 and not 0 <= kept <= other_kept
 

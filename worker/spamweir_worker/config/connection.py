@@ -59,7 +59,7 @@ class Connection:
         return self.security_protocol.endswith("SSL")
 
     def client_config(self) -> dict[str, Any]:
-        """For kafka-python. Each call reads the files again, so they can be rotated."""
+        """Settings for kafka-python. Each call reads the files again, so they can be rotated."""
         config: dict[str, Any] = {"security_protocol": self.security_protocol}
         if self.uses_sasl:
             config |= self._login()

@@ -10,7 +10,7 @@ def setting(default: object, description: str, **option: object) -> Any:
 
 
 def secret() -> Any:
-    """A field that is a variable alone, since anyone on the machine can read a command line."""
+    """A field set only by an environment variable, since any local user can read a command line."""
     return field(default=None, repr=False)
 
 

@@ -25,18 +25,22 @@ log = logging.getLogger(__name__)
 
 PAUSE_PER_SECOND_OF_WORK = 10
 MAX_PAUSE_SECONDS = 0.5
-"""`partial_fit` costs the same for one lesson as for hundreds, so let them gather."""
+"""The loop pauses to batch changes: `partial_fit` costs as much for one lesson as for hundreds."""
 CATCH_UP_SECONDS = 30
 LOADING = "the model is loading"
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """An immutable model to score with, and the offset of the checkpoint that it reflects."""
+
     scorer: Scorer
     position: int
 
 
 class Follower:
+    """Runs the follow loop, and shares the model with the score and learn loops' threads."""
+
     def __init__(self, cluster: Cluster, metrics: Metrics) -> None:
         self._cluster = cluster
         self._metrics = metrics
@@ -55,7 +59,10 @@ class Follower:
 
     @contextmanager
     def locked_log(self, topic: Topic, up_to: int = 0) -> Iterator[ModelLog]:
-        """What has been read, held still for another thread. Blocks until it reaches `up_to`."""
+        """Yield the model log, locked against the follow loop, once it is read up to `up_to`.
+
+        Raises KafkaTimeoutError if that takes too long, and StaleReadError while the model loads.
+        """
         with self._progress:
             if not self._progress.wait_for(
                 lambda: not self._should_wait_for(up_to), CATCH_UP_SECONDS
@@ -67,7 +74,7 @@ class Follower:
             yield state.model_log
 
     def run(self, heartbeat: Heartbeat) -> None:
-        """Returns early, to be run again, when what was read cannot be built on."""
+        """Follow the topic until the worker stops. Returns early if the model must be reloaded."""
         cluster = self._cluster
         try:
             with Admin(cluster) as admin, Cursor(cluster, cluster.model_topic) as cursor:
@@ -88,7 +95,7 @@ class Follower:
         self._state = self.snapshot = None
 
     def _should_wait_for(self, offset: int) -> bool:
-        """Whether to wait for this offset: it is still ahead, and the loop is state."""
+        """Whether the loop is connected and has yet to reach this offset."""
         state = self._state
         return self._is_connected and state is not None and state.offset < offset
 
@@ -108,7 +115,10 @@ class Follower:
                 self._check_topic(state, admin)
 
     def _check_topic(self, state: ReadState, admin: Admin) -> None:
-        """A poll cannot tell a quiet topic from a deleted one, or from a broker that is down."""
+        """Ask the broker for the topic's id and end. Raises if it was deleted or truncated.
+
+        A poll cannot tell a quiet topic from a deleted one, or from a broker that is down.
+        """
         began = time.time()
         topic = topics.model_topic(admin, self._cluster)
         (end,) = admin.ends(topic).values()
@@ -142,10 +152,8 @@ class Follower:
         """Bring the model up to the last checkpoint."""
         previous, position = self.snapshot, state.model_log.position
         if state.store is None:
-            state.store, state.unapplied = (
-                LessonStore(),
-                list(state.model_log.entries.items()),
-            )
+            state.store = LessonStore()
+            state.unapplied = list(state.model_log.entries.items())
         store = state.store
         changed = store.apply(state.unapplied)
         state.unapplied = []

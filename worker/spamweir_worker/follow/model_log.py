@@ -28,7 +28,7 @@ def marker_record(key: bytes, epoch: int) -> Records:
 
 
 class ModelLog:
-    """Readers that have read up to the same offset hold the same entries."""
+    """The state that replaying the model topic gives. It is the same for all at one offset."""
 
     def __init__(self) -> None:
         self.entries: dict[bytes, Entry] = {}
@@ -36,7 +36,7 @@ class ModelLog:
         self.position = 0
         """That checkpoint's offset."""
         self.pending: dict[bytes, Entry | None] = {}
-        """Changes since then. Those of a learner that crashed count at its successor's first."""
+        """Changes since that checkpoint. A crashed learner's apply at the next learner's first."""
         self.epoch = 0
         self.epoch_start = -1
         """The offset of the epoch's first record: of two equal barriers, the first wins."""
@@ -44,7 +44,10 @@ class ModelLog:
         """Keys last written by a fenced learner. Compaction would keep that record alone."""
 
     def read(self, records: Records) -> list[Change]:
-        """Returns the changes that have come to count."""
+        """Replay records, and return the changes that their checkpoints made final.
+
+        Raises UserError for a record in an unknown format.
+        """
         settled: list[Change] = []
         columns = records.keys, records.values, records.headers.encoded
         rows = zip(records.offsets.tolist(), *(each.tolist() for each in columns), strict=True)

@@ -12,11 +12,11 @@ from spamweir_worker.kafka.admin import Topic
 
 CHECK_SECONDS = 2
 MIN_TOMBSTONE_SECONDS = 3 * CHECK_SECONDS
-"""A topic that keeps them for less would make a replica that keeps up load again and again."""
+"""A floor on `delete.retention.ms`. Below it, even a replica that keeps up would keep reloading."""
 
 
 class StaleReadError(KafkaError):
-    """What was read of the model topic cannot be built on."""
+    """What was read of the model topic is incomplete or out of date, and must be read again."""
 
 
 @dataclass
@@ -32,7 +32,7 @@ class ReadState:
     complete_at: float = field(default_factory=time.time)
     """Everything that was written before this time, and still matters, has been read."""
     store: LessonStore | None = None
-    """None until the state first reaches the end of the topic."""
+    """None until the loop first reaches the end of the topic."""
     unapplied: list[Change] = field(default_factory=list)
 
     @property

@@ -22,6 +22,8 @@ QUIET_SECONDS = 300
 
 
 class DeadLetters:
+    """Builds the records for the dead-letter topic. The caller writes them."""
+
     def __init__(self, topic: Topic) -> None:
         self.topic = topic
         self._last_seen: dict[Reason, float] = {}
@@ -43,6 +45,7 @@ class DeadLetters:
         return letters if fits.all() else self._cut(refused, origin, ~fits)
 
     def _cut(self, refused: Records, origin: Headers, oversize: Mask) -> Records:
+        """Truncate the oversize records to fit the topic, and note their size in a header."""
         origin += Headers.column("spamweir-cut", refused.sizes.tolist()).only(oversize)
         room = self.topic.max_batch_bytes - LONE_RECORD_OVERHEAD - origin.encoded.lengths
         room = np.where(oversize, np.maximum(room, 0), refused.sizes)
@@ -53,7 +56,7 @@ class DeadLetters:
         return replace(refused, keys=keys, values=values, headers=headers + origin)
 
     def _log(self, refused: Records, reasons: list[Reason]) -> None:
-        """Once for a flood, and again only after a quiet spell."""
+        """Warn once for each reason, and again only after `QUIET_SECONDS` without it."""
         now = time.monotonic()
         for reason in set(reasons):
             if now - self._last_seen.get(reason, -QUIET_SECONDS) >= QUIET_SECONDS:

@@ -1,4 +1,4 @@
-"""JSON as real producers write it. Well-formed values pay nothing for the forgiveness."""
+"""Decodes JSON values in bulk, and repairs common faults. Valid JSON never takes the slow path."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from spamweir_worker.kafka.codec.spans import Bytes, Column, Spans, copy_bytes
 T = TypeVar("T")
 
 MAX_VALUES_TO_REPAIR = 1_000_000
-"""Mending JSON makes an object of each value in it, at 25 times the size of its bytes."""
+"""Repairing a document makes an object of each value in it, at 25 times the size of its bytes."""
 MAX_LINE_BYTES = 64 << 10
 """A longer value is decoded by itself: as a line, it could hold millions of documents."""
 OPENS, CLOSES, NEWLINE = b"{}\n"
@@ -29,10 +29,10 @@ class JsonValues(Generic[T]):
         self._strict = msgspec.json.Decoder(kind)
 
     def decode(self, values: Spans, refusals: Refusals) -> list[T | None]:
-        """None stands for a null value, and for one that is added to `refusals`."""
+        """An object for each value, or None if it is null or was added to `refusals`."""
         with suppress(ValueError, RecursionError):
             decoded: list[Any] = self._strict.decode_lines(_as_lines(values.column).data)
-            if len(decoded) == len(values.lengths):  # Not so if there were no lines.
+            if len(decoded) == len(values.lengths):  # They differ if `_as_lines` gave up.
                 return decoded
         return self._one_by_one(values.tolist(), refusals)
 
@@ -49,7 +49,7 @@ class JsonValues(Generic[T]):
         return decoded
 
     def _repair(self, value: bytes, row: int, refusals: Refusals) -> T | None:
-        """Forgive a byte-order mark, invalid bytes, lone surrogates, raw line breaks and NaN."""
+        """Accept a byte-order mark, invalid bytes, lone surrogates, raw line breaks and NaN."""
         if _holds_more_than(MAX_VALUES_TO_REPAIR, value):
             refusals[row] = "too_large"
             return None
@@ -90,7 +90,7 @@ def _as_lines(values: Column) -> Bytes:
 
 
 def _holds_more_than(count: int, document: bytes) -> bool:
-    """Outside strings, a comma or an opening bracket comes before each value."""
+    """Whether it has over `count` values, going by commas and opening brackets outside strings."""
     if len(document) <= count:
         return False
     structure = _STRING.sub(b"", document, count=count)

@@ -75,6 +75,7 @@ class Admin:
         self.client.close()
 
     def find(self, name: str) -> Topic | None:
+        """The topic with its settings, or None if it does not exist."""
         if not (described := self._describe(name)):
             return None
         configs = self.client.describe_configs([ConfigResource("topic", name)], config_filter="all")
@@ -132,7 +133,7 @@ class Admin:
         return list(described["members"])
 
     def await_coordinator(self, group: str) -> None:
-        """Raises if the group's offsets stay out of reach."""
+        """Blocks until the group's coordinator answers. Raises if it does not in time."""
         self.members(group)
 
     def commit_offsets(self, group: str, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
@@ -142,7 +143,7 @@ class Admin:
                 raise error(group)
 
     def transaction_state(self, transactional_id: str) -> TransactionState | None:
-        """None if the id is new, or the broker is too old to say."""
+        """The id's state, or None if the id is new or the broker is too old to say."""
         try:
             with explaining_denial("Write", "TransactionalId", f"{self._group}.*"):
                 found = _retry_until_coordinated(
@@ -155,7 +156,7 @@ class Admin:
         return found[transactional_id].state
 
     def idle_transactional_ids(self, prefix: str) -> list[str]:
-        """Those that have no transaction open, or none if the broker is too old to say.
+        """The ids with this prefix and no open transaction, or none if the broker is too old.
 
         Kafka keeps the id of every replica for a week, so the newest come first.
         """
@@ -193,7 +194,7 @@ class Admin:
 
 
 def _retry_until_coordinated(request: Callable[[Any], Any], argument: object) -> Any:
-    """A new cluster has no coordinator until a moment after it is first asked for one."""
+    """Retry a request while it finds no coordinator, as happens at first on a new cluster."""
     deadline = time.monotonic() + REQUEST_SECONDS
     while True:
         try:
@@ -205,5 +206,5 @@ def _retry_until_coordinated(request: Callable[[Any], Any], argument: object) ->
 
 
 def _is_retriable(error: Any) -> bool:
-    """Too few brokers are up, for one, while a cluster starts."""
+    """Whether creating a topic may work later. A starting cluster has too few brokers up."""
     return issubclass(error, errors.RetriableError | InvalidReplicationFactorError)

@@ -59,7 +59,7 @@ def batch_producer(cluster: Cluster, **config: Any) -> KafkaProducer:
 
 
 def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
-    """`acl_name` is what to allow if the id is denied: a prefix, since ids are random."""
+    """Initialise the producer's transactional id. A denial names `acl_name` as the ACL to add."""
     try:
         require_api(producer, EndTxnRequest)
         with explaining_denial("Write", "TransactionalId", acl_name):
@@ -71,7 +71,10 @@ def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
 
 
 def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any:
-    """The operator's settings outrank `config`: those that must not are refused beforehand."""
+    """Connect a client. The operator's settings override `config`; unsafe ones never get here.
+
+    Raises FatalError for a wrong setting, and RetriableError if no broker can be reached.
+    """
     opened: list[NetClient] = []
 
     def net_client(**net_config: Any) -> NetClient:

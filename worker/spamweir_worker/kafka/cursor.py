@@ -36,7 +36,7 @@ class Cursor:
         self._consumer.close(autocommit=False)
 
     def seek(self, offsets: Mapping[int, int]) -> None:
-        """Read these partitions alone. An offset that is gone stands for the earliest."""
+        """Read only these partitions. An offset that has been deleted resets to the earliest."""
         self.positions = dict(offsets)
         self._consumer.assign([TopicPartition(self._topic, index) for index in offsets])
         for index, offset in offsets.items():

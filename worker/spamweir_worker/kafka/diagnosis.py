@@ -30,7 +30,7 @@ NOT_YET_VALID, EXPIRED, WRONG_HOST, WRONG_IP = 9, 10, 62, 64
 
 
 def diagnose(failure: NoBrokerError, config: Mapping[str, Any]) -> KafkaError:
-    """One broker's word that the settings are wrong outweighs the silence of the others."""
+    """A FatalError if any broker's answer proves a setting wrong, or else a RetriableError."""
     silent = []
     for address, cause in sorted(failure.causes.items()):
         where = "{}:{}".format(*address)

@@ -1,4 +1,4 @@
-"""Telling the client's errors apart: those that pass, and those the operator must mend."""
+"""Sorts kafka-python's errors into retriable and fatal, and describes them to the operator."""
 
 import re
 from collections.abc import Iterator
@@ -17,19 +17,19 @@ NO_COORDINATOR = (
 
 
 class FatalError(KafkaError):
-    """Only the operator can mend it. Its argument is the sentence to show."""
+    """An error that only the operator can fix. Its argument is the sentence to show."""
 
 
 class RetriableError(KafkaError):
-    """It may pass by itself. Its argument is the sentence to show."""
+    """An error that may go away by itself. Its argument is the sentence to show."""
 
 
 class TopicDeletedError(RetriableError):
     """The topic was deleted, and perhaps made again, so offsets that were read from it are void."""
 
 
-# A refused login is not among these: the password may have been rotated under an old client, so
-# the verdict is left to the next one, which reads the file again.
+# A refused login is not fatal here, because the password may have been rotated. The next client
+# reads the password file again, and raises FatalError if the login still fails.
 FATAL = (
     FatalError,
     errors.AuthorizationError,
@@ -67,7 +67,7 @@ SENTENCES = {
 
 
 def describe(error: KafkaError) -> str:
-    """A sentence without its full stop. It stays the same for as long as the cause does."""
+    """The error as a sentence with no full stop. One cause always gives the same sentence."""
     error = _unwrapped(error)
     if isinstance(error, FatalError | RetriableError):
         return str(error.args[0])
@@ -85,13 +85,14 @@ def describe(error: KafkaError) -> str:
 
 
 def raise_if_fatal(error: KafkaError) -> None:
+    """Raises UserError if retrying cannot help."""
     if isinstance(_unwrapped(error), FATAL):
         raise UserError(f"{describe(error)}.") from None
 
 
 @contextmanager
 def as_user_errors() -> Iterator[None]:
-    """For commands, which do not wait for Kafka to come back."""
+    """Turn Kafka's errors into UserError. For commands, which do not wait for Kafka to recover."""
     try:
         yield
     except KafkaError as error:
@@ -100,7 +101,10 @@ def as_user_errors() -> Iterator[None]:
 
 @contextmanager
 def explaining_denial(operation: str, kind: str, name: str) -> Iterator[None]:
-    """Kafka's denials do not say which operation was denied, and some not even on what."""
+    """Turn an authorization error into a FatalError that names the missing ACL.
+
+    Kafka's own errors do not say which operation was denied, and some do not name the resource.
+    """
     try:
         yield
     except KafkaError as caught:
@@ -118,7 +122,7 @@ def missing_acl(operation: str, kind: str, name: str) -> FatalError:
 
 
 def _unwrapped(error: KafkaError) -> KafkaError:
-    """The producer passes some of the broker's errors on as mere text."""
+    """Recover the broker's error where the producer has passed it on only as text."""
     code = re.search(r"\[Error (\d+)\]", str(error)) if type(error) is KafkaError else None
     return errors.for_code(int(code[1]))() if code else error
 

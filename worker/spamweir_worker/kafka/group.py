@@ -27,12 +27,12 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 1
 FIRST_FETCH_MS = 100
-"""A replica is not ready before its partitions have answered, so it lets a quiet one wait less."""
+"""The wait of a first fetch. It is short, since readiness needs an answer from every partition."""
 MAX_DRAIN_SECONDS = 0.5
 PROBE_SECONDS = 5
 STUCK_SECONDS = 30
 SAME_TOPIC_SECONDS = 0.5
-"""Too short for a topic to be deleted, made again and filled."""
+"""The least time between checks for a deleted topic: too short to delete, recreate and fill one."""
 NO_RECORDS = f"Records are waiting, but Kafka has sent none in {STUCK_SECONDS} seconds"
 NO_OFFSETS = "Kafka withholds the group's offsets, as it does while a transaction hangs on them"
 
@@ -49,7 +49,7 @@ CONFIG = {
 
 
 class WithheldOffsetsError(RetriableError):
-    """They have been pending for longer than a scorer's transaction may last."""
+    """The group's offsets have been pending for longer than a scorer's transaction may last."""
 
 
 class GroupReader:
@@ -77,9 +77,9 @@ class GroupReader:
         self._is_unpacking = False
         self._last_answer = self._last_caught_up = self._last_check = time.monotonic()
         self.member = self._consumer.group_metadata()
-        """Who this reader was at the last poll. The broker refuses a former member's commits."""
+        """The reader's member id and generation at the last poll. A stale one cannot commit."""
         self.has_rebalanced = False
-        """The last poll went back to the committed offsets, of what may be other partitions."""
+        """Whether the last poll rebalanced, and so went back to the committed offsets."""
         self.slices: Iterator[Records] = iter(())
         """What the last poll fetched. Taking a slice makes its offsets ready to commit."""
 
@@ -95,7 +95,10 @@ class GroupReader:
 
     @property
     def not_ready_reason(self) -> str | None:
-        """None once every partition has answered. Ask after a commit, so that it proves both."""
+        """None once the reader has joined its group and every partition has answered a fetch.
+
+        Read it after a commit, so that a ready replica has shown that it can both read and write.
+        """
         if not self.joined:
             return "joining the group"
         return "waiting for a first fetch" if self.lag() is None else None
@@ -178,7 +181,7 @@ class GroupReader:
         return fetched
 
     def _check_topics(self) -> None:
-        """Offsets go by a topic's name, so those of an old one would skip records of a new one."""
+        """Raises if a topic was deleted: its offsets would skip records of its replacement."""
         if time.monotonic() - self._last_check < SAME_TOPIC_SECONDS:
             return
         self._last_check = time.monotonic()
@@ -186,6 +189,7 @@ class GroupReader:
             self._admin.check_not_deleted(topic)
 
     def _skip_gap(self, partition: TopicPartition, offset: int) -> None:
+        """Go on from the earliest offset, because the wanted one has been deleted."""
         earliest = self._consumer.beginning_offsets([partition])[partition]
         log.warning(
             "Offset %d is gone from topic %s, partition %d: going on from the earliest, %d",
@@ -196,7 +200,10 @@ class GroupReader:
         self._uncommitted_gaps[partition.topic] += max(earliest - offset, 0)
 
     def _unpack(self, fetched: dict[TopicPartition, list[Batch]]) -> Iterator[Records]:
-        """In a backlog it goes on through further fetches, so that none waits for a commit."""
+        """Yield the fetch in slices. In a backlog, go on with prefetched batches for a while.
+
+        That way the next fetch need not wait for a commit.
+        """
         deadline = time.monotonic() + MAX_DRAIN_SECONDS
         while fetched:
             if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
@@ -219,7 +226,10 @@ class GroupReader:
                 yield records
 
     def _probe(self) -> None:
-        """A broker that is down and a fetcher that is stuck both look like a quiet topic."""
+        """After empty polls, raise if the broker is down or the fetcher is stuck.
+
+        To a poll, both look like a quiet topic.
+        """
         now = time.monotonic()
         if now - self._last_answer < PROBE_SECONDS:
             return

@@ -1,4 +1,4 @@
-"""Changes to records that a topic would refuse. One refusal would stop its partition for good."""
+"""Fits records to a topic's limits. A record that the broker refuses would block its partition."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ SECONDS_IN_FLIGHT = 60
 
 
 def conform_to_topic(topic: Topic, records: Records) -> Records:
-    """With a key if the topic is compacted, and with a timestamp that it accepts."""
+    """The records, with keys if the topic is compacted and with timestamps that it accepts."""
     if "compact" in topic.config.get("cleanup.policy", ""):
         records = _with_keys(records)
     return refresh_old_timestamps(topic, records, *AGE_LIMITS)
@@ -36,7 +36,7 @@ def refresh_old_timestamps(topic: Topic, records: Records, *settings: str) -> Re
 
 
 def _with_keys(records: Records) -> Records:
-    """A missing key becomes the record's origin, which no other shares, so compaction keeps it."""
+    """Replace each null key with the record's origin, which is unique, so compaction keeps it."""
     if not (records.keys.lengths == NULL).any():
         return records
     rows = zip(
@@ -50,7 +50,7 @@ def _with_keys(records: Records) -> Records:
 
 
 def within_size_limit(topic: Topic, records: Records) -> Mask:
-    """Which records the topic takes. One that it refused would stop all that follow."""
+    """Which records fit the topic's `max.message.bytes`, compressed if need be."""
     fits = records.sizes + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
     for row in np.flatnonzero(~fits):
         (packed,) = pack(records[np.array([row])], 1, topic.max_batch_bytes)

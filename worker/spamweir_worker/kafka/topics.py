@@ -56,7 +56,7 @@ def output_topic(admin: Admin, name: str, source: Topic) -> Topic:
 
 
 def dead_letter_topic(admin: Admin, cluster: Cluster) -> Topic:
-    """It holds message text, so it is kept no longer than the input."""
+    """The dead-letter topic holds message text, so it is made with the input's retention."""
     source = admin.find(cluster.input_topic) or feedback_topic(admin, cluster)
     retention = {name: source.config[name] for name in ("retention.ms", "segment.ms")}
     config = {"cleanup.policy": "delete", **retention, **_size_limit_for(source)}

@@ -1,7 +1,7 @@
-"""Taking up a transactional id, and ending again what the broker may have left half ended.
+"""Opens transactional writers, and repeats the end of transactions whose markers may be lost.
 
 Kafka 4.3.0 to 4.4.0 writes no marker to a partition that has no leader when a transaction ends
-(KAFKA-20734). Its records and offsets stay pending until that producer's next marker comes by.
+(KAFKA-20734). Its records and offsets stay pending until that producer's next marker arrives.
 """
 
 import random
@@ -18,12 +18,12 @@ from spamweir_worker.kafka.writer import Writer
 
 COMMITTED = (TransactionState.PREPARE_COMMIT, TransactionState.COMPLETE_COMMIT)
 MAX_JITTER_SECONDS = 5
-"""Of two replicas that take up an id within a few milliseconds, one aborts the other's commit."""
+"""A random wait. If two replicas initialise an id at once, one aborts the other's commit."""
 
 
 @dataclass(frozen=True)
 class Transactions:
-    """Those that commit one group's offsets together with its outputs."""
+    """The transactions that commit one group's offsets together with its outputs."""
 
     cluster: Cluster
     admin: Admin
@@ -33,7 +33,10 @@ class Transactions:
 
     @contextmanager
     def writer(self, transactional_id: str | None) -> Iterator[Writer]:
-        """It first ends an empty transaction in the way that the id's last one ended."""
+        """Yield a writer that has first repeated the commit or abort of the id's last transaction.
+
+        With no id, the writer uses no transactions.
+        """
         last = self.admin.transaction_state(transactional_id) if transactional_id else None
         if last in COMMITTED:
             # Initialising the id erases the record of its commit, so first make sure that the
@@ -53,9 +56,10 @@ class Transactions:
                 yield writer
 
     def end_again(self, prefix: str, sleep: Callable[[float], bool]) -> None:
-        """Do that for every idle id with this prefix. One whose owner lives must reconnect.
+        """Repeat the last commit or abort of each idle id with this prefix.
 
-        `sleep` waits for so many seconds, and returns False if it is time to stop.
+        A live replica that owns such an id is fenced, and reconnects. `sleep` waits for some
+        seconds, and returns False if the worker is stopping.
         """
         sleep(random.uniform(0, MAX_JITTER_SECONDS))
         for transactional_id in self.admin.idle_transactional_ids(prefix):

@@ -1,4 +1,4 @@
-"""Writing records, and committing them together with the offsets that they answer."""
+"""Writing records, and committing them together with the offsets of their input."""
 
 from collections.abc import Iterable
 from typing import Any, Self
@@ -24,9 +24,10 @@ CONFIG = {
 
 
 class Writer:
-    """With a transactional id, nothing shows before `commit`. After any error, make a new one.
+    """A producer of record batches. After any error, discard it and make a new one.
 
-    A new writer with the same id aborts what the old one left open, and fences it.
+    With a transactional id, readers see nothing before `commit`. A new writer with the same id
+    aborts what the old one left open, and fences it.
     """
 
     def __init__(self, cluster: Cluster, transactional_id: str | None = None, **config: Any):
@@ -50,7 +51,10 @@ class Writer:
         private_producer.abandon(self._producer)
 
     def write(self, topic: Topic, records: Records) -> None:
-        """Start sending `within_size_limit` records. Partition numbers wrap round the topic's count."""
+        """Start sending records, which must be `within_size_limit`. It does not wait for acks.
+
+        Partition numbers wrap round the topic's count.
+        """
         if not len(records):
             return
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.

@@ -21,7 +21,7 @@ from spamweir_worker.kafka.writer import Writer
 
 
 class FencedError(KafkaError):
-    """Another learner has written a barrier."""
+    """Another replica has become the learner, so this one must stop writing the model topic."""
 
 
 class SingleMemberAssignor(RangePartitionAssignor):
@@ -48,7 +48,7 @@ class SingleMemberAssignor(RangePartitionAssignor):
 
 @dataclass(frozen=True)
 class Leadership:
-    """One learner's right to write the model topic, and the state that it starts from."""
+    """A learner's epoch, which lets it write the model topic, and the entries it starts from."""
 
     epoch: int
     topic: Topic

@@ -1,4 +1,4 @@
-"""One learner's term: reports and commands go to the policy, and its changes to the model topic."""
+"""The learner: passes reports and commands to the policy, and its changes to the model topic."""
 
 import logging
 import time
@@ -29,11 +29,13 @@ from spamweir_worker.runtime.metrics import Metrics
 log = logging.getLogger(__name__)
 
 IDLE_CHECKPOINT_SECONDS = 600
-"""A broker closes a segment only when it is written to, and compacts only closed ones."""
+"""How often an idle learner writes. A broker needs a write to close, and so compact, a segment."""
 CHANGES_PER_WRITE = 10_000
 
 
 class Learner:
+    """Lives for one epoch. The learn loop calls `take` for each slice, and then `commit`."""
+
     def __init__(
         self,
         settings: Settings,
@@ -71,10 +73,14 @@ class Learner:
             self._refused += refusals.values()
 
     def offer(self, traffic: Messages) -> None:
+        """Give the policy a sample of unreported messages, for the counterweight."""
         self._policy.offer(traffic)
 
     def commit(self, reader: GroupReader) -> None:
-        """Write what was learned, and commit the offsets of what taught it."""
+        """Write the policy's changes, and commit them with the offsets of the records taken.
+
+        Raises FencedError if another replica has become the learner.
+        """
         if evicted := self._policy.settle(now_ms()):
             log.warning("The model is full: evicted %d of the operator's lessons", evicted)
         changes = self._repairs() + self._policy.drain()
@@ -100,7 +106,7 @@ class Learner:
         self._checkpoint_due_at = time.monotonic() + min(IDLE_CHECKPOINT_SECONDS, segment_seconds)
 
     def _repairs(self) -> list[Change]:
-        """Undo a fenced learner's late writes. Raises if this is the fenced one."""
+        """Changes that undo a fenced learner's late writes. Raises FencedError if this is one."""
         with self._follower.locked_log(self._topic) as model_log:
             if model_log.epoch != self._epoch:
                 raise FencedError("this replica is no longer the learner")
@@ -159,5 +165,5 @@ class Learner:
 
     @cached_property
     def _dead_letters(self) -> DeadLetters:
-        """Made when first needed, by when there is an input topic to take its retention from."""
+        """Created on first use, because the topic copies its retention from the input topic."""
         return DeadLetters(topics.dead_letter_topic(self._admin, self._settings.cluster))

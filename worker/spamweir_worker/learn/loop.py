@@ -1,4 +1,4 @@
-"""The learn loop: every replica stands for election, and the winner turns reports into lessons."""
+"""The learn loop: the replicas elect one learner, which turns reports into lessons."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -21,12 +21,14 @@ log = logging.getLogger(__name__)
 
 FETCH_BYTES = 1 << 20
 TRANSACTION_TIMEOUT_MS = 60_000
-"""Room for a whole restore. A successor does not wait for it, since it has the same id."""
+"""Long enough for a whole restore. The next learner has the same id, so it need not wait."""
 GATHER_SECONDS = 0.2
-"""A commit for each report would take its time from scoring."""
+"""The pause that batches reports, because a commit for each would take CPU time from scoring."""
 
 
 class LearnLoop:
+    """Keeps this replica in the learner group, and learns while it is assigned the partitions."""
+
     def __init__(self, settings: Settings, follower: Follower, metrics: Metrics) -> None:
         self._settings = settings
         self._follower = follower
@@ -53,7 +55,7 @@ class LearnLoop:
                         reader.poll(FETCH_BYTES)
 
     def _lead(self, admin: Admin, reader: GroupReader, heartbeat: Heartbeat) -> None:
-        """Be the learner for one term: until the group changes or the worker stops."""
+        """Act as the learner for one epoch: until the group rebalances or the worker stops."""
         settings, cluster = self._settings, self._settings.cluster
         with (
             open_writer(settings, admin) as writer,

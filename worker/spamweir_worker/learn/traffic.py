@@ -31,10 +31,10 @@ class Progress(NamedTuple):
 
 
 class TrafficSampler:
-    """Draws short runs of the input topic, so its cost does not grow with the traffic.
+    """Samples short runs of the input topic, so that its cost does not grow with the traffic.
 
-    A message comes of age a grace period after its verdict, not after its sending: users
-    cannot report what is still waiting in a backlog.
+    A message's grace period starts at its verdict, not at its timestamp, because users cannot
+    report a message that is still in a backlog.
     """
 
     def __init__(self, admin: Admin, settings: Settings) -> None:
@@ -55,7 +55,10 @@ class TrafficSampler:
         self._cleanup.close()
 
     def sample(self) -> Messages:
-        """Texts that have come of age since the last call. Most calls return at once with none."""
+        """Some messages whose grace has ended since the last call. Most calls return none at once.
+
+        Raises TopicDeletedError if the input topic was deleted.
+        """
         if time.monotonic() < self._next_draw:
             return Messages([])
         self._next_draw = time.monotonic() + DRAW_SECONDS
@@ -73,13 +76,14 @@ class TrafficSampler:
         return Messages(texts)
 
     def _check_topic(self) -> None:
-        """Marks and draws are offsets, which mean nothing in a topic that was made again."""
+        """Raises if the input topic was deleted, which voids the offsets that are kept here."""
         if self._topic is None:
             self._topic = self._admin.find(self._cluster.input_topic)
         else:
             self._admin.check_not_deleted(self._topic)
 
     def _newly_past_grace(self) -> dict[int, range]:
+        """For each partition, the offsets whose grace has ended since the last call."""
         progress = self._progress_before_grace()
         ends = {
             partition: offset
@@ -100,7 +104,7 @@ class TrafficSampler:
         return fresh
 
     def _progress_before_grace(self) -> Progress:
-        """Early in a term there is no progress that old, and the first one stands in for it."""
+        """The scorers' progress a grace period ago, or the oldest known if the learner is newer."""
         now, history = time.monotonic(), self._history
         if not history or now - history[-1].time >= self._grace / PROGRESS_CHECKS_PER_GRACE:
             committed = self._admin.committed(self._cluster.group, self._cluster.input_topic)

@@ -24,13 +24,13 @@ class _QuietHandler(WSGIRequestHandler):
 
 @contextmanager
 def serving(host: str, port: int, registry: CollectorRegistry, health: Health) -> Iterator[int]:
-    """Serves in the background, and gives the port."""
+    """Serve on a background thread, and yield the port. Raises UserError if it cannot listen."""
 
     class Server(ThreadingWSGIServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
 
         def handle_error(self, *_: Any) -> None:
-            """A client that hangs up or falls silent is no news."""
+            """Log nothing when a client disconnects or times out."""
 
     try:
         server = make_server(host, port, _application(registry, health), Server, _QuietHandler)

@@ -1,4 +1,4 @@
-"""Each loop's sign of life, and what `/healthz` and `/readyz` make of them."""
+"""Each loop's heartbeat, and the answers of `/healthz` and `/readyz` that follow from them."""
 
 import logging
 import threading
@@ -9,11 +9,14 @@ log = logging.getLogger(__name__)
 
 STALLED_SECONDS = 60
 STARTING = "starting"
-"""The one not_ready_reason that excuses a silence: compiling the kernels may take minutes."""
+"""A loop with this reason never counts as stalled: compiling the kernels may take minutes."""
 
 
 class Heartbeat:
-    """A loop calls this each time round. The calls return False once the worker is stopping."""
+    """One loop's liveness and readiness. The loop calls one of the methods in each iteration.
+
+    Every method records progress, and returns False once the worker is stopping.
+    """
 
     def __init__(self, name: str, stopping: threading.Event) -> None:
         self.name = name
@@ -24,7 +27,7 @@ class Heartbeat:
         self._warned_of: str | None = None
 
     def beat(self, not_ready_reason: str | None = None) -> bool:
-        """With no not_ready_reason, the loop is ready."""
+        """Set the loop's readiness: it is ready unless a reason is given."""
         if not_ready_reason is None and self._warned_of:
             log.info("The %s loop is working again", self.name)
             self._warned_of = None
@@ -32,7 +35,7 @@ class Heartbeat:
         return self.keep_alive()
 
     def wait(self, seconds: float, not_ready_reason: str, *, warn: bool = False) -> bool:
-        """A warning is logged once, however long its not_ready_reason lasts."""
+        """Mark the loop as not ready, and sleep. `warn` logs the reason, once while it lasts."""
         if warn and not_ready_reason != self._warned_of:
             log.warning("The %s loop is waiting: %s", self.name, not_ready_reason)
             self._warned_of = not_ready_reason
@@ -44,7 +47,7 @@ class Heartbeat:
         return self.sleep(0)
 
     def sleep(self, seconds: float) -> bool:
-        """A sign of life that leaves the not_ready_reason as it is. Sleeps until time is up, or a stop."""
+        """Like `keep_alive`, but blocks for `seconds` or until the worker is told to stop."""
         self.last_beat = time.time()
         return not (self._stopping.wait(seconds) if seconds else self._stopping.is_set())
 
@@ -55,7 +58,7 @@ class Health:
         self.heartbeats = {name: Heartbeat(name, self.stopping) for name in loops}
 
     def stalls(self) -> list[str]:
-        """Loops that hang. One that waits for Kafka does not: a restart would not help it."""
+        """A line for each hung loop. Waiting for Kafka is no hang: a restart would not help."""
         return [
             f"{name}: no progress for {silence:.0f} seconds"
             for name, heartbeat in self.heartbeats.items()
@@ -64,6 +67,7 @@ class Health:
         ]
 
     def not_ready_reasons(self) -> list[str]:
+        """The lines of `/readyz`. The replica is ready when there are none."""
         if self.stopping.is_set():
             return ["stopping"]
         waiting = [

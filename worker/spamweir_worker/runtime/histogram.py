@@ -11,7 +11,7 @@ from prometheus_client.utils import floatToGoString
 
 
 class BatchHistogram(Collector):
-    """prometheus-client's own histogram takes one observation at a time."""
+    """Replaces prometheus-client's Histogram, which observes one value at a time. Thread-safe."""
 
     def __init__(self, name: str, description: str, bounds: Sequence[float]) -> None:
         self._name, self._description = name, description

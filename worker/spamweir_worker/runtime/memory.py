@@ -1,4 +1,4 @@
-"""A saving in a replica's resident memory. It works only before threads start."""
+"""Lowers a replica's resident memory. Call it before any thread starts."""
 
 import ctypes
 import platform
@@ -7,6 +7,6 @@ M_ARENA_MAX = -8  # From glibc's malloc.h.
 
 
 def share_one_heap() -> None:
-    """glibc gives each thread a heap, and each heap keeps what it once needed: 75 MB in all."""
+    """Limit glibc to one malloc arena. With one for each thread, 75 MB is never given back."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)

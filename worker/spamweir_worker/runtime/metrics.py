@@ -120,6 +120,6 @@ class Metrics:
 
 
 def _export_zeros(metric: Counter | Gauge, *label_values: Iterable[str]) -> None:
-    """A series that appears at its first count hides that count from `rate`."""
+    """Export each series at 0, because `rate` misses the increment that creates a series."""
     for labels in product(*label_values):
         metric.labels(*labels)

@@ -17,7 +17,7 @@ MAX_STALLED_CHECKS = 60
 EXIT_TIMEOUT_SECONDS = 20
 
 Loop = Callable[[Heartbeat], None]
-"""Connects and works until the heartbeat says stop. If it returns or fails, it is called again."""
+"""Connects and works until the worker stops. If it returns or Kafka fails, it is called again."""
 
 
 def stop_on_signals(health: Health) -> None:
@@ -54,7 +54,7 @@ def supervise(loops: Mapping[str, Loop], health: Health, metrics: Metrics) -> No
 
 
 def _attempt(loop: Loop, heartbeat: Heartbeat, metrics: Metrics) -> None:
-    """Nothing uncommitted outlives an attempt, so the next starts from the committed offsets."""
+    """Run the loop once. After a retriable error, the next one starts at the committed offsets."""
     try:
         loop(heartbeat)
     except KafkaError as error:
@@ -65,7 +65,10 @@ def _attempt(loop: Loop, heartbeat: Heartbeat, metrics: Metrics) -> None:
 
 
 def _watch(health: Health) -> None:
-    """Counts checks, not time, so that a process that was merely frozen gets to recover."""
+    """Blocks until the worker stops. Raises UserError if a loop stays stalled.
+
+    It counts checks instead of elapsed time, so that a process that was only frozen can recover.
+    """
     stalled_checks = 0
     while not health.stopping.wait(1):
         stalls = health.stalls()

@@ -1,4 +1,4 @@
-"""A new group with the wrong `--format` must stop, not turn its whole input into dead letters."""
+"""Stops a new group that has the wrong `--format`, before its whole input becomes dead letters."""
 
 import time
 from collections import Counter
@@ -19,8 +19,7 @@ DecodedSlice = tuple[Records, DecodedMessages]
 class FormatGuard:
     """Holds back unreadable records until a readable one shows that the settings are right.
 
-    A few with nothing after them are let through after a while, so that they are not held for good.
-    So are records too large to hold.
+    Held records are also released after `MAX_HOLD_SECONDS`, or once they exceed `MAX_HELD_BYTES`.
     """
 
     def __init__(self, settings: Input, *, passed: bool) -> None:
@@ -32,11 +31,11 @@ class FormatGuard:
 
     @property
     def is_holding(self) -> bool:
-        """While it is, commit nothing."""
+        """Whether records are held. Commit no offsets meanwhile, or those records would be lost."""
         return bool(self._held)
 
     def admit(self, records: Records, decoded: DecodedMessages) -> list[DecodedSlice]:
-        """What may be answered now. Raises if the settings look wrong."""
+        """The slices that may be scored now. Raises UserError if the settings look wrong."""
         if not self._held:
             self._held_since = time.monotonic()
         self._held.append((records, decoded))
@@ -48,14 +47,14 @@ class FormatGuard:
         return self.release() if self._passed else []
 
     def release(self) -> list[DecodedSlice]:
-        """What has been held for long enough."""
+        """The held slices, if the guard has passed or they have waited `MAX_HOLD_SECONDS`."""
         if not self._passed and time.monotonic() - self._held_since < MAX_HOLD_SECONDS:
             return []
         held, self._held = self._held, []
         return held
 
     def discard_held(self) -> None:
-        """After a rebalance, what is held will be read again."""
+        """Called after a rebalance, because the held records will then be fetched again."""
         for _, decoded in self._held:
             self._reasons -= Counter(decoded.refusals.values())
         self._held = []

@@ -41,13 +41,13 @@ class ScoreLoop:
         self._may_skip_ahead = settings.input.start_from == "latest"
 
     def run(self, heartbeat: Heartbeat) -> None:
+        """Connect, and score until the worker stops. The supervisor calls it again after errors."""
         cluster = self._settings.cluster
         with Admin(cluster) as admin:
             while not (source := admin.find(cluster.input_topic)):
                 self._may_skip_ahead = False
-                if not heartbeat.wait(
-                    1, f"topic {cluster.input_topic} does not exist yet", warn=True
-                ):
+                reason = f"topic {cluster.input_topic} does not exist yet"
+                if not heartbeat.wait(1, reason, warn=True):
                     return
             self._skip_ahead(admin, source)
             output_builder = self._output_builder(admin, source)
@@ -115,7 +115,7 @@ class ScoreLoop:
         return any(offset.metadata != SKIPPED_AHEAD for offset in committed.values())
 
     def _skip_ahead(self, admin: Admin, source: Topic) -> None:
-        """Only a new group starts from the end. A partition or topic made later is read in full."""
+        """Apply `--start-from latest` to a new group. Partitions made later are read in full."""
         group = self._settings.cluster.group
         if self._may_skip_ahead and not admin.committed(group, source.name):
             ends = admin.ends(source)

@@ -51,6 +51,8 @@ class SliceOutput:
 
 @dataclass(frozen=True)
 class OutputBuilder:
+    """Turns scored records into verdicts, forwarded copies and dead letters. It does no I/O."""
+
     verdict_topic: Topic
     forward_topics: Sequence[Topic | None]
     """One for each of `VERDICTS`."""
@@ -65,7 +67,7 @@ class OutputBuilder:
     def build(
         self, records: Records, decoded: DecodedMessages, model: Snapshot, exact_scores: Floats
     ) -> SliceOutput:
-        """There is a score for each readable record, in order."""
+        """The writes for one slice. `exact_scores` has one for each readable record, in order."""
         records = replace(records, headers=records.headers.without(OWN_HEADERS))
         refusals = dict(decoded.refusals)
         readable = np.ones(len(records), np.bool_)
@@ -124,7 +126,7 @@ class OutputBuilder:
         return conform_to_topic(self.verdict_topic, stamped)
 
     def _forward(self, records: Records, routes: NDArray[np.uint8]) -> tuple[list[Write], Mask]:
-        """The writes, and which records were not too large for them."""
+        """The writes to the forwarding topics, and a mask of the records that fit their topic."""
         writes, passed = [], np.ones(len(records), np.bool_)
         # Verdicts that share a topic go in one write, which keeps their order.
         for topic in {topic.name: topic for topic in self.forward_topics if topic}.values():
@@ -141,7 +143,7 @@ class OutputBuilder:
 def _with_verdict_headers(
     records: Records, routes: NDArray[np.uint8], readable: Mask, scores: Floats
 ) -> Records:
-    """An unscorable record is marked unsure, and has no score."""
+    """Add verdict and score headers. An unreadable record is marked unsure, with no score."""
     steps = np.zeros(len(records), np.int64)
     steps[readable] = (scores * 10**SCORE_DIGITS).round()
     own = _VERDICT_HEADERS[routes.astype(np.int64)] + _SCORE_HEADERS[steps].only(readable)

@@ -18,7 +18,7 @@ from spamweir_worker.runtime.metrics import Metrics
 from spamweir_worker.score.outputs import OutputBuilder, SliceOutput
 
 SLICES_AHEAD = 2
-"""The kernel releases the GIL. With this many waiting for it, it never waits for Python."""
+"""How many slices may wait for the scoring thread. With this many, it never idles for Python."""
 GATHER_SECONDS = 0.5
 MAX_SLICES = 32
 QUICK_COMMIT_SECONDS = 1
@@ -34,10 +34,11 @@ class _PendingSlice(NamedTuple):
 
 
 class Publisher:
-    """The producer has no back-pressure, so this bounds what waits in it.
+    """Scores slices, writes their outputs and commits them, in batches of a bounded size.
 
-    It starts with one slice to a commit, and takes more only while commits are quick. However slow
-    the work or the broker, a replica that has timed out gets further the next time.
+    The producer has no back-pressure, so the bound is kept here. It starts at one slice for each
+    commit, doubles after a quick commit and halves after a slow one. So a replica that has timed
+    out makes progress on its next attempt, however slow the work or the broker.
     """
 
     def __init__(
@@ -65,12 +66,14 @@ class Publisher:
 
     @property
     def is_due(self) -> bool:
+        """Whether enough slices have gathered, or waited long enough, to commit now."""
         waiting = len(self._scoring) + len(self._written)
         return waiting >= self._slices_per_commit or (
             waiting > 0 and time.monotonic() > self._due_at
         )
 
     def score(self, slices: Iterable[tuple[Records, DecodedMessages]], model: Snapshot) -> None:
+        """Queue slices for the scoring thread, which runs without the GIL. It does not block."""
         for records, decoded in slices:
             if not self._scoring and not self._written:
                 self._due_at = time.monotonic() + GATHER_SECONDS
@@ -99,10 +102,12 @@ class Publisher:
             self._metrics.count_dead_letters(output.refusals.values())
 
     def _write(self, leaving: int) -> None:
-        """SliceOutput the oldest slices, as their scores come."""
+        """Write the oldest slices' outputs until `leaving` remain queued. Waits for scores."""
         while len(self._scoring) > leaving:
             records, decoded, model, scores = self._scoring.popleft()
             output = self._output_builder.build(records, decoded, model, scores.result())
             for topic, written in output.writes:
                 self._writer.write(topic, written)
-            self._written.append(replace(output, writes=[]))  # They would keep all their input.
+            self._written.append(
+                replace(output, writes=[])
+            )  # The writes would keep their input in memory.

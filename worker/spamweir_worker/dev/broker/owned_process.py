@@ -1,7 +1,7 @@
 """A child process that cannot outlive its owner, even if the owner gets SIGKILL.
 
-This file also runs as a script, the watchdog, which stands between the two. The watchdog reads a pipe
-from the owner: each byte is a signal to pass on, and the end of the pipe means the owner is gone.
+This file also runs as a script, the watchdog, which starts the child. It reads a pipe from the
+owner: each byte is a signal to pass on, and the end of the pipe means that the owner is gone.
 """
 
 import os

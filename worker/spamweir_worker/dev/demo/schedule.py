@@ -31,9 +31,9 @@ _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 @dataclass(frozen=True)
 class DemoMessage:
-    """`stage` is which fifth of the first pass it is in, and None in a replay or a campaign.
+    """A message that the demo sends. `is_spam` is None for one that the viewer sent.
 
-    `is_spam` is None for a message that the viewer sent.
+    `stage` is which fifth of the first pass it is in, and None in a replay or a campaign.
     """
 
     text: str

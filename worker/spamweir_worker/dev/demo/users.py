@@ -42,7 +42,7 @@ class Users:
         """
         due = time.monotonic()
         for number, message in enumerate(messages):
-            # A slow worker slows the traffic too, so that reports keep their place in the story.
+            # Send more slowly if the worker lags, so that reports still arrive in time to help.
             while time.monotonic() < due or len(self._unscored) > rate:
                 self._step()
                 yield

@@ -1,4 +1,4 @@
-"""The record batches in a fetch response: checked, with only committed ones keeping records."""
+"""Splits a fetch response into batches, checks their CRCs and drops aborted records."""
 
 import struct
 import zlib

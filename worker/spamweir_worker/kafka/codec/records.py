@@ -27,7 +27,7 @@ class Records:
     values: Spans
     headers: Headers
     over_limit: bool = False
-    """These lie past the limit on a batch's decompressed size: only their place is known."""
+    """The records lie past the limit on a batch's decompressed size, so only offsets are known."""
 
     @classmethod
     def of(

@@ -48,7 +48,7 @@ def unpack(topic: str, batches: Iterable[Batch]) -> Iterator[Slice]:
 
 
 def _decompressed(batch: Batch) -> Batch:
-    """A copy: the fetch holds on to every one of its batches until the last is done."""
+    """A decompressed copy. The fetch keeps all its batches, so in place they would pile up."""
     if batch.codec == NO_CODEC:
         return batch
     return msgspec.structs.replace(batch, body=decompress(batch))

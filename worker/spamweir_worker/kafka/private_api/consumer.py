@@ -89,5 +89,6 @@ class ResetOnRebalance(ConsumerRebalanceListener):
         self._coordinator.request_rejoin()
 
     def on_partitions_assigned(self, assigned: object) -> None:
-        # An answer that came too late for its poll is kept for the next question, however late.
+        # An offset fetch that outlasted its poll would otherwise serve as the answer to the next
+        # one, however stale.
         self._coordinator._offset_fetch_futures.clear()

@@ -1,6 +1,6 @@
-"""Connections that say why they failed. Like `seams`, this leans on kafka-python's private parts.
+"""The network layer's private parts: connections that say why they failed.
 
-The library tries a wrong password again and again, and then reports "Unable to bootstrap".
+kafka-python itself retries a wrong password, and then reports only "Unable to bootstrap".
 """
 
 import random
@@ -32,12 +32,12 @@ class NoBrokerError(KafkaError):
 class NetClient(KafkaNetClient):
     def __init__(self, **config: Any) -> None:
         super().__init__(**config)
-        # The library's own setting is not passed on, and a model topic that a broker made by
+        # kafka-python does not pass this setting on, and a model topic that a broker created by
         # itself would not be compacted.
         self.cluster.config["allow_auto_create_topics"] = False
 
     def await_ready(self, node_id: Any, timeout_ms: int = 30_000) -> bool:
-        """When this raises, the producer drops the transactional request in hand."""
+        """Return False for a lost connection: raising would drop a transactional request."""
         try:
             return bool(super().await_ready(node_id, timeout_ms))
         except KafkaConnectionError:
@@ -86,7 +86,7 @@ class ConnectionManager(KafkaConnectionManager):
         await self.get_connection(node_id, self._attempt_timeout_ms)
 
     async def _build_transport(self, node: Any, timeout_at: float | None = None) -> Any:
-        """The library would wait for ever for a frozen broker's TLS handshake."""
+        """Add a timeout, or a frozen broker's TLS handshake would block for ever."""
         building = self.call_soon(super()._build_transport, node, timeout_at)
         transport = await self.wait_for(building, self._attempt_timeout_ms)
         transport._sock_recv = partial(_receive, transport)
@@ -94,9 +94,10 @@ class ConnectionManager(KafkaConnectionManager):
 
 
 def _receive(transport: Any) -> Received:
-    """What has arrived, and an error only if nothing has. The next read meets the error again.
+    """The bytes that have arrived, and an error only if none have. The next read repeats it.
 
-    The library reads 4 KB at a time, and drops what comes with a hang-up, like "wrong password".
+    kafka-python reads 4 KB at a time, and drops data that comes with a disconnection, such as the
+    answer to a wrong password.
     """
     chunks = []
     error: Exception | None = KafkaConnectionError("socket disconnected")

@@ -13,12 +13,12 @@ from spamweir_worker.kafka.codec.packing import PackedBatch
 
 
 class Delivery:
-    """A batch on its way to the broker."""
+    """Queues one batch in the producer, and lets the caller wait for the broker's ack."""
 
     def __init__(
         self, producer: KafkaProducer, topic: str, packed: PackedBatch, codec: int
     ) -> None:
-        if error := producer._transaction_manager.last_error:  # Or it would become mere text.
+        if error := producer._transaction_manager.last_error:  # Later it loses its type.
             raise error
         builder = MemoryRecordsBuilder(FORMAT_VERSION, codec, batch_size=0)
         builder.skip(packed.n_records)
@@ -59,7 +59,7 @@ def send_now(producer: KafkaProducer) -> None:
 
 
 def never_split_batches(producer: KafkaProducer) -> None:
-    """Splitting a refused batch loses track of its delivery, so let the refusal show."""
+    """Make an oversize batch fail. kafka-python would split it, and lose track of its delivery."""
     producer._sender._can_split = lambda batch, error: False
 
 
@@ -81,7 +81,7 @@ def end_transaction(producer: KafkaProducer, seconds: float, *, commit: bool) ->
 
 
 def _await_coordinator(producer: KafkaProducer, request: Any, seconds: float) -> None:
-    """The library's own transactional calls would wait for ever."""
+    """Wait for a transactional request with a timeout, which kafka-python's own calls lack."""
     send_now(producer)
     if not request.wait(timeout_ms=seconds * 1000):
         raise KafkaTimeoutError(f"no answer to a commit in {seconds:g} seconds")
