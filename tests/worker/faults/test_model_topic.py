@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from spamweir.messages import Message
 from spamweir.store.lessons import Lesson, lesson_key
 from spamweir.store.model_files import read_entries
 from spamweir_worker.client.live import read_model
@@ -90,7 +91,7 @@ def test_forgotten_text_leaves_the_disk_and_a_replica_that_missed_it(deployment,
     time.sleep(7)  # A replica allows deletions six seconds at least.
     deployment.command("forget", "--reporter", "u1")
     eventually(lambda: not is_on_disk(SECRET.encode()))
-    eventually(lambda: not is_on_disk(lesson_key(SECRET)))
+    eventually(lambda: not is_on_disk(lesson_key(Message(SECRET))))
     stalled.process.send_signal(signal.SIGCONT)
 
     eventually(lambda: "longer than deletions are kept" in stalled.log)
@@ -109,7 +110,9 @@ def test_a_deposed_learners_late_write_is_ignored_and_overwritten(deployment, pr
         await_reports(deployment)
 
     def last_writes():
-        records = [each for each in deployment.read(topic) if each.key() == lesson_key(SECRET)]
+        records = [
+            each for each in deployment.read(topic) if each.key() == lesson_key(Message(SECRET))
+        ]
         return [(dict(each.headers())["epoch"], bool(each.value())) for each in records]
 
     successor = b"%d" % read_model(deployment.cluster).epoch

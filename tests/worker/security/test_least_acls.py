@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from spamweir.errors import UserError
+from spamweir.messages import Message, Messages
 from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import lesson_key
 from spamweir.store.summary import summarise
@@ -57,7 +58,7 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
         lambda: summarise(LessonStore(live.read_model(reader).entries.items())).traffic_messages
     )
 
-    sending.publish_labels(operator, SPAM + HAM, [True] * len(SPAM) + [False] * len(HAM))
+    sending.publish_labels(operator, Messages(SPAM + HAM), [True] * len(SPAM) + [False] * len(HAM))
     backup = live.read_model(reader).entries
 
     assert [each["verdict"] for each in guarded.ask([SPAM[0], HAM[0]])] == ["spam", "ham"]
@@ -69,10 +70,10 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     assert len(guarded.dead_letters(1)) == 1
 
     sending.send_user_report(application, LATE_SPAM, "spam", "u1")
-    eventually(lambda: lesson_key(LATE_SPAM) in live.read_model(reader).entries)
+    eventually(lambda: lesson_key(Message(LATE_SPAM)) in live.read_model(reader).entries)
     sending.send_commands(operator, [Teach([(HAM[0], "ham")], seed=False), Forget("nobody", None)])
     sending.restore_model(operator, backup)
-    assert lesson_key(LATE_SPAM) not in live.read_model(reader).entries
+    assert lesson_key(Message(LATE_SPAM)) not in live.read_model(reader).entries
     assert [finding for finding in run_checks(monitor) if finding.fix] == []
 
     with pytest.raises(UserError, match=f"Kafka denies Describe on Topic {cluster.control_topic}"):
