@@ -1,7 +1,7 @@
-"""Messages and their labels, from files as people save them.
+"""Messages and their labels, read from tables, JSON, text files, mailboxes and folders.
 
-Every choice and every row left out is told through `ReadOptions.note`. Whatever cannot be read with
-certainty raises `UserError`.
+Each detected setting and each skipped row is reported through `ReadOptions.note`. Input that is
+ambiguous or unreadable raises `UserError`. `sources.py` chooses the reader for a path.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from spamweir.datasets.labels import NO_LABEL, SPAM, label_codes, plain
+from spamweir.datasets.labels import NO_LABEL, SPAM, label_codes, normalise
 from spamweir.datasets.sources import read_tables
 from spamweir.datasets.table import ReadOptions, Table
 from spamweir.errors import UserError
@@ -49,7 +49,7 @@ def read_corpus(paths: Sequence[Path], options: ReadOptions | None = None) -> Co
     options = options or ReadOptions()
     tables = [table for path in paths for table in _tables(path, options)]
     for label in options.spam_labels:
-        if not any(plain(label) in map(plain, set(table.labels)) for table in tables):
+        if not any(normalise(label) in map(normalise, set(table.labels)) for table in tables):
             raise UserError(f"No row has the label {label!r} given by --spam-label.")
     parts = [_labelled(table, options) for table in tables]
     texts = list(chain.from_iterable(part.texts for part in parts))
@@ -71,7 +71,7 @@ def read_messages(path: Path, options: ReadOptions | None = None) -> tuple[Messa
 def _tables(path: Path, options: ReadOptions) -> Iterator[Table]:
     for table in read_tables(path, options):
         if empty := table.texts.count(""):
-            first = table.place(table.texts.index(""))
+            first = table.locate(table.texts.index(""))
             options.note(f"{table.name}: rows with no text: {empty:,} (the first is {first})")
         yield table
 
@@ -83,6 +83,6 @@ def _labelled(table: Table, options: ReadOptions) -> Corpus:
         return Corpus(Messages(table.texts), codes == SPAM)
     options.note(
         f"{table.name}: rows skipped for having no label: {np.sum(~kept):,} "
-        f"(the first is {table.place(int(kept.argmin()))})"
+        f"(the first is {table.locate(int(kept.argmin()))})"
     )
     return Corpus(Messages(list(compress(table.texts, kept))), codes[kept] == SPAM)

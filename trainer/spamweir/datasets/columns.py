@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from spamweir.datasets.labels import CLASS_NAMES, HAM, is_label, plain
+from spamweir.datasets.labels import CLASS_NAMES, HAM, is_label, normalise
 from spamweir.datasets.table import ReadOptions, quoted
 from spamweir.errors import UserError
 
@@ -20,9 +20,9 @@ LABEL_NAMES = {
 # In order of preference.
 ID_NAMES = ("id", "messageid", "commentid", "编号")
 
-_CLEAR_LEAD = 2  # the text has this many times the prose of any other column
-_MOST_CLASSES = 10
-_MOST_NAMES_SHOWN = 12
+_MIN_PROSE_RATIO = 2  # the text column has over this many times the prose of any other
+_MAX_CLASSES = 10
+_MAX_NAMES_SHOWN = 12
 
 
 class MissingColumnError(UserError):
@@ -37,7 +37,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Sample:
+class ColumnSample:
     """The first rows of a table, column by column. A column with no name has the name ""."""
 
     source: str
@@ -49,7 +49,7 @@ class Sample:
         text = self._text(options, label)
         if text == label:
             raise UserError(f"{self.source}: {self.title(text)} cannot be both text and label.")
-        words = [plain(name) for name in self.names]
+        words = [normalise(name) for name in self.names]
         ids = [words.index(name) for name in ID_NAMES if name in words and not options.labelled]
         return Columns(text, label, ids[0] if ids else None)
 
@@ -63,7 +63,7 @@ class Sample:
     def holds_labels(self, column: int, options: ReadOptions) -> bool:
         filled = [value for value in self.values[column] if value.strip()]
         known = sum(is_label(value, options) for value in filled)
-        if options.spam_labels and known and len(set(filled)) <= _MOST_CLASSES:
+        if options.spam_labels and known and len(set(filled)) <= _MAX_CLASSES:
             return True
         return 2 * known > len(filled)
 
@@ -72,11 +72,14 @@ class Sample:
             return self._given(options.label_column)
         named = self._named(LABEL_NAMES)
         valued = [i for i in range(len(self.names)) if self.holds_labels(i, options)]
-        spelled_out = [i for i in valued if any(plain(v) in CLASS_NAMES for v in self.values[i])]
-        # A name and values that agree come first, then words such as "spam", then either alone.
+        spelled_out = [
+            i for i in valued if any(normalise(v) in CLASS_NAMES for v in self.values[i])
+        ]
+        # Prefer a column with both a label's name and label values, then one that holds words such
+        # as "spam", then one with only the name, then one with only the values.
         best = [i for i in named if i in valued] or spelled_out or named or valued
         label = self._only([i for i in best if i in spelled_out] or best, "label")
-        name = plain(self.names[label]).removeprefix("is")
+        name = normalise(self.names[label]).removeprefix("is")
         if CLASS_NAMES.get(name) == HAM and label not in spelled_out and not options.spam_labels:
             raise UserError(
                 f"{self.source}: {self.title(label)} seems to mark ham, not spam. "
@@ -93,15 +96,17 @@ class Sample:
         candidates = [i for i in candidates if not self.holds_labels(i, options)] or candidates
         if len(candidates) > 1:
             prose = {i: _prose_letters(self.values[i]) for i in candidates}
-            candidates = [i for i in candidates if prose[i] * _CLEAR_LEAD >= max(prose.values())]
+            candidates = [
+                i for i in candidates if prose[i] * _MIN_PROSE_RATIO >= max(prose.values())
+            ]
         return self._only(candidates, "text")
 
     def _named(self, names: set[str]) -> list[int]:
         """The columns with one of these names. A nested field goes by its last part."""
-        return [i for i, name in enumerate(self.names) if plain(name.split(".")[-1]) in names]
+        return [i for i, name in enumerate(self.names) if normalise(name.split(".")[-1]) in names]
 
     def _given(self, wanted: str) -> int:
-        for spelling in (str, plain):
+        for spelling in (str, normalise):
             names = [spelling(name) for name in self.names]
             if spelling(wanted) in names:
                 return names.index(spelling(wanted))
@@ -116,18 +121,18 @@ class Sample:
                 f"{self.source}: found no {role} column. {self._listing()} Name it with {flags}."
             )
         if len(candidates) > 1:
-            titles = " or ".join(map(self.title, candidates[:_MOST_NAMES_SHOWN]))
+            titles = " or ".join(map(self.title, candidates[:_MAX_NAMES_SHOWN]))
             raise UserError(
                 f"{self.source}: the {role} could be in {titles}. Choose with --{role}-column."
             )
         return candidates[0]
 
     def _listing(self) -> str:
-        shown = range(min(len(self.names), _MOST_NAMES_SHOWN))
+        shown = range(min(len(self.names), _MAX_NAMES_SHOWN))
         return f"It has {', '.join(map(self.title, shown)) or 'none'}."
 
 
 def _prose_letters(values: Sequence[str]) -> int:
-    """The letters in values that read as sentences, unlike ids, dates and addresses."""
+    """Count the letters in values that look like sentences, unlike ids, dates and addresses."""
     prose = (value for value in values if " " in value.strip() or not value.isascii())
     return sum(sum(map(str.isalpha, value)) for value in prose)

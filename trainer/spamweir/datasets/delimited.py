@@ -9,8 +9,8 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from spamweir.datasets.columns import TEXT_NAMES
-from spamweir.datasets.grid import Layout
-from spamweir.datasets.labels import CLASS_NAMES, label_of_file, plain
+from spamweir.datasets.grid import GridLayout
+from spamweir.datasets.labels import CLASS_NAMES, label_of_file, normalise
 from spamweir.datasets.table import SAMPLE_ROWS, ReadOptions, Row, Table, TextFile
 from spamweir.errors import UserError
 
@@ -21,7 +21,7 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 MAX_CELL_CHARACTERS = 50_000_000
 
 _SUFFIXES = (".csv", ".tsv")
-_REGULAR = 0.8  # the share of rows that have one width in a table
+_MIN_REGULARITY = 0.8  # in a table, at least this share of rows has the same width
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class _Attempt:
     """The start of a file, read with one separator."""
 
     dialect: _Dialect
-    layout: Layout
+    layout: GridLayout
     widths: Counter[int]
 
     @classmethod
@@ -58,7 +58,7 @@ class _Attempt:
         if 2 * sum(cell.startswith(" ") for cell in second_cells) > len(second_cells):
             dialect = replace(dialect, padded=True)
             head = dialect.head(file)
-        layout = Layout.find(file.name, head, options)
+        layout = GridLayout.find(file.name, head, options)
         return cls(dialect, layout, Counter(map(len, filter(None, head[layout.start :]))))
 
     @property
@@ -71,25 +71,25 @@ class _Attempt:
     def could_be_prose(self) -> bool:
         """Lines such as "1,000 free texts" and "Message, from your bank" can pass for a table."""
         rows, layout = self.widths.total(), self.layout
-        if self.dialect.padded and not any(layout.sample.names) and self._opens_with_answers:
+        if self.dialect.padded and not any(layout.sample.names) and self._starts_with_yes_or_no:
             return True
-        if self.regularity >= _REGULAR and rows > 1:
+        if self.regularity >= _MIN_REGULARITY and rows > 1:
             return not (layout.recognised or self.dialect.separator == "\t")
         if not (layout.recognised and rows) or self.dialect.padded or layout.title_rows:
             return True
-        first_cells = (plain(values[0]) for values in layout.sample.values if values)
+        first_cells = (normalise(values[0]) for values in layout.sample.values if values)
         has_label = layout.width > 1 and not CLASS_NAMES.keys().isdisjoint(first_cells)
-        return not has_label and TEXT_NAMES.isdisjoint(map(plain, layout.sample.names))
+        return not has_label and TEXT_NAMES.isdisjoint(map(normalise, layout.sample.names))
 
     @property
-    def _opens_with_answers(self) -> bool:
-        """As replies do: "Yes, I will" and "No, thanks", for example."""
+    def _starts_with_yes_or_no(self) -> bool:
+        """Replies such as "Yes, I will" and "No, thanks" look like a label and a text."""
         first_cells = (cell for values in self.layout.sample.values[:1] for cell in values)
-        return not {"yes", "no"}.isdisjoint(map(plain, first_cells))
+        return not {"yes", "no"}.isdisjoint(map(normalise, first_cells))
 
 
 def read_delimited(file: TextFile, options: ReadOptions) -> Table:
-    """By the separator that fits best, or line by line if none shows the file to be a table."""
+    """Read with the separator that fits best, or line by line if the file is not a table."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     attempts = {each: _Attempt.make(file, _Dialect(each), options) for each in SEPARATORS}
     best = max(attempts.values(), key=lambda each: (each.layout.recognised, each.regularity))
@@ -97,7 +97,7 @@ def read_delimited(file: TextFile, options: ReadOptions) -> Table:
     is_table = suffix in _SUFFIXES or options.text_column or options.label_column
     if best.could_be_prose and not (is_table or (options.labelled and best.layout.recognised)):
         return read_lines(file, options)
-    if best.layout.width == 1 or not (best.layout.recognised or best.regularity >= _REGULAR):
+    if best.layout.width == 1 or not (best.layout.recognised or best.regularity >= _MIN_REGULARITY):
         best = attempts["\t" if suffix == ".tsv" else ","]
     if best.dialect.separator == "\t" and not _is_quoted(file, best.dialect, best.layout.start):
         best = _Attempt.make(file, _Dialect("\t", quotes=False), options)
@@ -127,7 +127,7 @@ def _is_quoted(file: TextFile, dialect: _Dialect, start: int) -> bool:
     return count == rows.line_num or any("\t" not in line and line.strip() for line in lines)
 
 
-def _read(file: TextFile, dialect: _Dialect, layout: Layout, options: ReadOptions) -> Table:
+def _read(file: TextFile, dialect: _Dialect, layout: GridLayout, options: ReadOptions) -> Table:
     rows = dialect.rows(file)
     how = f"{file.encoding}, separated by {SEPARATORS[dialect.separator]}"
     try:
@@ -142,7 +142,7 @@ def _read(file: TextFile, dialect: _Dialect, layout: Layout, options: ReadOption
         if spanning:
             options.note(
                 f"{file.name}: quoted texts that run over several lines: {len(spanning):,} "
-                f"(the first is {table.place(spanning[0])})"
+                f"(the first is {table.locate(spanning[0])})"
             )
     return table
 

@@ -1,10 +1,10 @@
-"""Folders with a message, or an mbox, in each file. Their names give the labels."""
+"""Folders with a message, or an mbox, in each file. Folder or file names give the labels."""
 
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
 
-from spamweir.datasets.labels import CLASS_NAMES, label_in_name, plain
+from spamweir.datasets.labels import CLASS_NAMES, label_in_name, normalise
 from spamweir.datasets.mailboxes import is_mail, split_mails
 from spamweir.datasets.table import ReadOptions, Table, TextFile
 from spamweir.errors import UserError
@@ -31,7 +31,7 @@ def read_folder(folder: Path, options: ReadOptions) -> Table:
             texts = [mail_text(raw) for raw in split_mails(data)]
             mails += len(texts)
         else:
-            texts = [TextFile.detect(str(folder / path), data, least_confidence=0).message()]
+            texts = [TextFile.detect(str(folder / path), data, min_confidence=0).message()]
         table.texts.extend(texts)
         table.labels.extend([label] * len(texts))
         numbered = (f"{path.as_posix()}#{number}" for number in range(1, len(texts) + 1))
@@ -41,9 +41,9 @@ def read_folder(folder: Path, options: ReadOptions) -> Table:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """Without what file managers and archivers leave behind, but with Maildir's `.Junk`."""
+    """Every file below `folder`, except hidden and system files. Maildir's `.Junk` is included."""
     for path in folder.iterdir():
-        is_hidden = path.name.startswith(".") and plain(path.name) not in CLASS_NAMES
+        is_hidden = path.name.startswith(".") and normalise(path.name) not in CLASS_NAMES
         if not is_hidden and path.name not in ("__MACOSX", "Thumbs.db", "desktop.ini"):
             yield from _files(path) if path.is_dir() else [path]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from spamweir.datasets.columns import Columns, Sample
+from spamweir.datasets.columns import Columns, ColumnSample
 from spamweir.datasets.headers import TITLE_LINES, filled_cells, named_header, unnamed_header
 from spamweir.datasets.table import ReadOptions, Row, Table
 from spamweir.errors import UserError
@@ -16,18 +16,22 @@ _NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
-class Layout:
-    """`start` is the index of the first row of data, and `width` leaves out stray cells."""
+class GridLayout:
+    """Where the table lies among the rows of a file or sheet.
 
-    sample: Sample
+    `start` is the index of the first row of data, and `width` leaves out stray cells.
+    `recognised` says that known column names or labels were found.
+    """
+
+    sample: ColumnSample
     start: int
     width: int
     title_rows: int
     recognised: bool
 
     @classmethod
-    def find(cls, source: str, head: Sequence[Row], options: ReadOptions) -> "Layout":
-        """From the first rows. It is `recognised` if known names or labels show it is a table."""
+    def find(cls, source: str, head: Sequence[Row], options: ReadOptions) -> "GridLayout":
+        """Detect the layout from `head`, the first rows."""
         numbers = [number for number, row in enumerate(head) if filled_cells(row)]
         rows = [head[number] for number in numbers]
         body = _sample(source, [], _below_titles(rows))
@@ -46,7 +50,7 @@ class Layout:
         return cls(sample, start, width, title_rows, recognised)
 
     def read(self, rows: Iterable[Row], separator: str, how: str, options: ReadOptions) -> Table:
-        """The table in `rows`, which begin at `start`. `how` tells the user the file's format."""
+        """The table in `rows`, which begin at `start`. `how` names the format, for a note."""
         name, columns = self.sample.source, self.sample.choose(options)
         # Beside the text, one more column is kept: the label, or else the id if there is one.
         extra = columns.label if options.labelled else columns.id
@@ -57,14 +61,14 @@ class Layout:
         blanks: list[int] = []  # for each empty row, how many texts came before it
         spilled = 0
 
-        def place(index: int) -> str:
+        def locate(index: int) -> str:
             return f"row {self.start + index + bisect_right(blanks, index) + 1:,}"
 
         for row in rows:
             if len(row) < width:
                 row += [""] * (width - len(row))
             elif len(row) > width and "".join(row[width:]).strip():
-                self._require_room(columns, width, place(len(texts)))
+                self._require_text_last(columns, width, locate(len(texts)))
                 row[text_at] = separator.join(row[text_at:]).rstrip(separator)
                 spilled += 1
             if not row[text_at].strip() and not filled_cells(row):
@@ -82,34 +86,34 @@ class Layout:
             if count:
                 options.note(f"{name}: {what}: {count:,}")
         if options.labelled:
-            return Table(name, texts, extras, [], place)
-        return Table(name, texts, [], [] if extra is None else [*extras], place)
+            return Table(name, texts, extras, [], locate)
+        return Table(name, texts, [], [] if extra is None else [*extras], locate)
 
-    def _require_room(self, columns: Columns, width: int, place: str) -> None:
+    def _require_text_last(self, columns: Columns, width: int, location: str) -> None:
         """Surplus cells can only be the rest of the text if the text comes last."""
         if columns.text != width - 1:
             raise UserError(
-                f"{self.sample.source}, {place}: there are more cells than the table's {width} "
+                f"{self.sample.source}, {location}: there are more cells than the table's {width} "
                 f"columns. Put the value of {self.sample.title(columns.text)} in double quotes."
             )
 
 
 def _below_titles(rows: Sequence[Row]) -> Sequence[Row]:
     titles = sum(1 for _ in takewhile(lambda row: filled_cells(row) == 1, rows[:TITLE_LINES]))
-    # In a table of two rows, a header would outvote the only label.
+    # Labels must be most of a column. Of just two rows, skip the first, which may be a header.
     return rows[-1:] if len(rows) == titles + 2 else rows[titles:]
 
 
-def _width(sample: Sample, rows: int) -> int:
-    """Up to the last column that has a name, or a value in nearly all the rows."""
+def _width(sample: ColumnSample, rows: int) -> int:
+    """Count columns up to the last that has a name, or a value in nearly all the rows."""
     for column in reversed(range(len(sample.names))):
         if sample.names[column] or sum(map(bool, sample.values[column])) > _NEARLY_ALL * rows:
             return column + 1
     return len(sample.names)
 
 
-def _sample(source: str, header: Row, rows: Sequence[Row]) -> Sample:
+def _sample(source: str, header: Row, rows: Sequence[Row]) -> ColumnSample:
     width = max(map(len, [header, *rows]))
     names = ["" if _PANDAS_BLANK.fullmatch(name) else name.strip() for name in header]
     values = [[row[i] for row in rows if i < len(row)] for i in range(width)]
-    return Sample(source, names + [""] * (width - len(names)), values)
+    return ColumnSample(source, names + [""] * (width - len(names)), values)

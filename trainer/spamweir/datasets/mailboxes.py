@@ -20,7 +20,7 @@ _MAIL_FIELD = re.compile(rb"(?im)^(?:from|received|message-id|mime-version|conte
 
 
 def is_mail(name: str, data: bytes) -> bool:
-    """By the file's name, or by a start that only mail has."""
+    """Whether the file has a mail suffix, or starts with an mbox separator or mail headers."""
     if PurePath(name).suffix.lower() in (".eml", ".mbox") or _MAILBOX_START.match(data):
         return True
     headers = _HEADER_BLOCK.match(data)
@@ -36,7 +36,7 @@ def read_mailbox(name: str, data: bytes, options: ReadOptions) -> Table:
 
 
 def split_mails(data: bytes) -> Iterator[bytes]:
-    """Each mail of an mbox. Anything else is one mail."""
+    """Each mail of an mbox. Data that is not an mbox is yielded as one mail."""
     first = _MAILBOX_START.match(data)
     if not first:
         yield data

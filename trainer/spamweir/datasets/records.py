@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from spamweir.datasets.columns import TEXT_NAMES, Sample
-from spamweir.datasets.labels import plain
+from spamweir.datasets.columns import TEXT_NAMES, ColumnSample
+from spamweir.datasets.labels import normalise
 from spamweir.datasets.table import SAMPLE_ROWS, ReadOptions, Table, TextFile, cell_text, quoted
 from spamweir.errors import UserError
 
@@ -49,35 +49,36 @@ def read_records(file: TextFile, is_document: bool, options: ReadOptions) -> Tab
         kinds = set(map(type, cells))
         if kinds & {dict, list}:
             row = next(row for row, cell in enumerate(cells) if isinstance(cell, dict | list))
-            raise UserError(f"{file.name}, {_place(row)}: {sample.title(index)} is not a string.")
+            raise UserError(f"{file.name}, {_locate(row)}: {sample.title(index)} is not a string.")
         return cells if kinds == {str} else list(map(cell_text, cells))
 
     labels = [] if columns.label is None else strings(columns.label)
     ids = [] if columns.id is None else column(columns.id)
-    return Table(file.name, strings(columns.text), labels, ids, _place)
+    return Table(file.name, strings(columns.text), labels, ids, _locate)
 
 
-def _sample(source: str, head: list[_Record]) -> tuple[list[_Path], Sample]:
+def _sample(source: str, head: list[_Record]) -> tuple[list[_Path], ColumnSample]:
     """Each innermost field is a column."""
     fields = [dict(_flatten(record)) for record in head]
     paths = list(dict.fromkeys(path for record in fields for path in record))
     parents = {path[:-1] for path in paths}
     paths = [path for path in paths if path not in parents]
     values = [[cell_text(record[path]) for record in fields if path in record] for path in paths]
-    return paths, Sample(source, [".".join(path) for path in paths], values)
+    return paths, ColumnSample(source, [".".join(path) for path in paths], values)
 
 
-def _place(index: int) -> str:
+def _locate(index: int) -> str:
     return f"record {index + 1:,}"
 
 
 def _holds_table(record: _Record) -> bool:
-    """Columns keyed by row number, or a list of rows with no text of its own beside it."""
+    """Whether one object is a whole table: columns keyed by row number, or a list of rows."""
     values = record.values()
     if values and all(isinstance(value, dict) for value in values):
         return all(key.isdecimal() for value in values for key in value)
     has_text = any(
-        plain(path[-1]) in TEXT_NAMES and isinstance(value, str) for path, value in _flatten(record)
+        normalise(path[-1]) in TEXT_NAMES and isinstance(value, str)
+        for path, value in _flatten(record)
     )
     return not has_text and any(
         isinstance(value, list) and value and isinstance(value[0], dict) for value in values
@@ -116,12 +117,12 @@ def _lines(file: TextFile) -> Iterator[_Record]:
 def _document(file: TextFile) -> Iterator[_Record]:
     document = _parse(file.name, file.lines().read(), 1)
     for index, record in enumerate(document if isinstance(document, list) else [document]):
-        yield _require_object(record, f"{file.name}, {_place(index)}")
+        yield _require_object(record, f"{file.name}, {_locate(index)}")
 
 
 def _parse(name: str, text: str, first_line: int) -> Any:
     try:
-        # Python writes a value that pandas lacks as NaN.
+        # A missing value from pandas is often written as NaN: read it as null.
         return json.loads(text, strict=False, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         raise UserError(

@@ -56,7 +56,7 @@ def _read_cells(name: str, data: bytes, suffix: str, options: ReadOptions) -> li
     if data.startswith(_WORKBOOK_SIGNATURES):
         return read_workbook(name, data, options)
     file = TextFile.detect(name, data)
-    with file.naming_damage():
+    with file.locating_decode_errors():
         return [_read_text(file, suffix, options)]
 
 

@@ -10,16 +10,17 @@ from spamweir.charsets import detect_encoding
 from spamweir.errors import UserError
 
 SAMPLE_ROWS = 500
-# A file of mixed encodings gets about 0.003, and five short rows in one encoding 0.05 or more.
-LEAST_CONFIDENCE = 0.02
-_LONGEST_QUOTE = 40
+# chardet's confidence is about 0.003 for a file of mixed encodings, and 0.05 or more for five short
+# rows in one encoding.
+MIN_CONFIDENCE = 0.02
+_MAX_QUOTE_LENGTH = 40
 
 Row = list[str]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a file. What is left at None is found from the file itself.
+    """How to read a file. An option left at None is detected from the file.
 
     A column is given by its name, or by its number from 1.
     """
@@ -34,28 +35,26 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Table:
-    """The columns that matter. `place` turns an index into words that find the row in the file."""
+    """A file's texts, labels and ids. `locate` gives an index's position, such as "row 12"."""
 
     name: str
     texts: list[str]
     labels: list[str]
     ids: list[object]
-    place: Callable[[int], str]
+    locate: Callable[[int], str]
 
 
 @dataclass(frozen=True)
 class TextFile:
-    """A file kept as bytes: as one string, a single emoji would make it four times the size."""
+    """A text file, kept as bytes: one emoji would make a `str` of it four times as large."""
 
     name: str
     data: bytes
     encoding: str
 
     @classmethod
-    def detect(
-        cls, name: str, data: bytes, least_confidence: float = LEAST_CONFIDENCE
-    ) -> "TextFile":
-        encoding = detect_encoding(data, least_confidence)
+    def detect(cls, name: str, data: bytes, min_confidence: float = MIN_CONFIDENCE) -> "TextFile":
+        encoding = detect_encoding(data, min_confidence)
         if encoding is None:
             raise UserError(
                 f"{name} is not text in one encoding: it may be compressed, damaged or joined from "
@@ -68,11 +67,11 @@ class TextFile:
 
     def message(self) -> str:
         """The whole file as one text, without the line break that editors add."""
-        with self.naming_damage():
+        with self.locating_decode_errors():
             return self.lines().read().rstrip("\n")
 
     @contextmanager
-    def naming_damage(self) -> Iterator[None]:
+    def locating_decode_errors(self) -> Iterator[None]:
         """Turns a failure to decode `lines` into a UserError that says where it is."""
         try:
             yield
@@ -100,4 +99,4 @@ def cell_text(value: object) -> str:
 
 def quoted(value: str) -> str:
     """A cell's value, short and escaped, for a note or an error."""
-    return repr(value if len(value) <= _LONGEST_QUOTE else value[:_LONGEST_QUOTE] + "...")
+    return repr(value if len(value) <= _MAX_QUOTE_LENGTH else value[:_MAX_QUOTE_LENGTH] + "...")

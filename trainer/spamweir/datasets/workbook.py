@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from spamweir.datasets.columns import MissingColumnError
-from spamweir.datasets.grid import Layout
+from spamweir.datasets.grid import GridLayout
 from spamweir.datasets.table import SAMPLE_ROWS, ReadOptions, Row, Table, cell_text, quoted
 from spamweir.errors import UserError
 
@@ -16,7 +16,7 @@ MAX_SHEET_CELLS = 20_000_000
 def read_workbook(name: str, data: bytes, options: ReadOptions) -> list[Table]:
     """Every visible sheet that holds messages."""
     sheets = [
-        (Layout.find(f"{name}, sheet {quoted(title)}", rows[:SAMPLE_ROWS], options), rows)
+        (GridLayout.find(f"{name}, sheet {quoted(title)}", rows[:SAMPLE_ROWS], options), rows)
         for title, rows in _sheets(name, data, options)
     ]
     any_recognised = any(layout.recognised for layout, _ in sheets)

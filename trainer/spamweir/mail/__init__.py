@@ -23,15 +23,15 @@ def mail_text(mail: bytes | str) -> str:
     """
     raw = _readable(mail.encode(errors="replace") if isinstance(mail, str) else mail)
     pieces = []
-    allowance = MAX_TEXT_BYTES
+    bytes_left = MAX_TEXT_BYTES
     for part in mail_parts(raw):
         content = part.content
         pieces += [decode_words(part.subject), content.file_name]
         if part.is_text:
-            # No part may use up the allowance, or padding would hide the parts after it.
-            written = raw[part.start : min(part.end, part.start + allowance // 2)]
+            # A part gets at most half of what is left, or padding would hide later parts.
+            written = raw[part.start : min(part.end, part.start + bytes_left // 2)]
             body = decode_transfer(written, content.transfer_encoding)
-            allowance -= len(body)
+            bytes_left -= len(body)
             was_decoded = isinstance(mail, str) and body == written and not body.isascii()
             text = decode_text(body, "utf-8" if was_decoded else content.codec)
             pieces.append(html_text(text) if content.media_type == "text/html" else text)

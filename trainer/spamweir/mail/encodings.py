@@ -22,7 +22,7 @@ def codec_of(charset: bytes) -> str | None:
 
 
 def decode_text(content: bytes, codec: str | None) -> str:
-    """With no `codec`, it is detected."""
+    """Decode with `codec`, or else with a detected one. Invalid bytes are replaced."""
     return content.decode(codec or _detected(content), "replace")
 
 
@@ -55,7 +55,7 @@ def decode_words(value: bytes) -> str:
 
 
 def _decode_base64(encoded: bytes) -> bytes:
-    """As much as can be read, whatever the padding."""
+    """Decode as much as possible, ignoring invalid characters and wrong padding."""
     runs = encoded.translate(None, _NOT_BASE64).split(b"=")
     return b"".join(
         binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs if run

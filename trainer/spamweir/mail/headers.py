@@ -1,4 +1,4 @@
-"""The few header fields that decide how a mail reads."""
+"""Parses the header fields that are needed: Subject, Message-ID and the Content- fields."""
 
 import re
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """What a part's Content- fields say of it."""
+    """A MIME part's parsed Content- fields."""
 
     media_type: str
     codec: str | None
@@ -43,7 +43,7 @@ class Content:
 def read_fields(raw: bytes, start: int, end: int) -> tuple[Fields, int]:
     """The fields that open `raw[start:end]`, by lower-case name, and where the body starts.
 
-    Text that opens with none is all body.
+    If there are no header fields, the whole span is the body.
     """
     if raw.startswith(_BYTE_ORDER_MARK, start, end):
         start += len(_BYTE_ORDER_MARK)
@@ -74,7 +74,7 @@ def content_of(fields: Fields) -> Content:
 
 @lru_cache(maxsize=256)
 def _content(content_type: bytes, disposition: bytes, transfer_encoding: bytes) -> Content:
-    """Most text parts are described in one of a few ways, so these are remembered."""
+    """Cached, since most text parts have one of a few combinations of these fields."""
     declared = _MEDIA_TYPE.match(content_type)
     media_type = declared[0].decode().lower() if declared else "text/plain"
     name = _parameter(disposition, b"filename") or _parameter(content_type, b"name")
@@ -90,7 +90,7 @@ def _content(content_type: bytes, disposition: bytes, transfer_encoding: bytes) 
 
 
 def _parameter(field: bytes, wanted: bytes) -> bytes:
-    """A parameter's value. One in RFC 2231's pieces and escapes comes back as UTF-8."""
+    """A parameter's value. One that is split or escaped as in RFC 2231 is returned as UTF-8."""
     if wanted not in field.lower():
         return b""
     pieces = [

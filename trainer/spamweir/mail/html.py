@@ -12,7 +12,7 @@ from spamweir.mail.tags import Codes, strip_tags
 _LINK_HOST = re.compile(
     r"""href\s*+=[\s"']*+(?:https?:|ftp:)?//(?:[^\s"'/?\#@]*+@)*+([^\s"'/?\#:]++)""", re.IGNORECASE
 )
-# Leading zeros hide nothing from a browser, but Python refuses to parse very long numbers.
+# Browsers accept any number of digits in `&#...;`, but Python refuses very long numbers.
 _LONG_REFERENCE = re.compile(r"&#0*(\d{1,8})\d*+")
 _SPACE, _LAST_SPACE = ord(" "), ord("\N{IDEOGRAPHIC SPACE}")
 _IS_SPACE = np.array([chr(code).isspace() for code in range(_LAST_SPACE + 1)])
@@ -29,7 +29,7 @@ def html_text(markup: str) -> str:
 
 @kernel
 def _single_spaced(text: Codes) -> Codes:
-    """With one space for each run of white space, and none at the start."""
+    """Collapse each run of white space into one space, and drop a leading one."""
     result = np.empty(len(text), np.uint32)
     length, after_space = 0, True
     for code in text:

@@ -9,7 +9,7 @@ from spamweir.mail.headers import ENCLOSED_MAIL, Content, content_of, read_field
 MAX_PARTS = 200
 MAX_DEPTH = 20
 
-# Lines that merely start like a delimiter cost time too.
+# Also limit the lines that only start like a delimiter, since checking each takes time.
 _MAX_CANDIDATES = 5 * MAX_PARTS
 
 _Span = tuple[int, int]
@@ -34,32 +34,32 @@ def mail_parts(raw: bytes) -> Iterator[MailPart]:
     that the limit allows runs to the end of its container.
     """
     pending = [((0, len(raw)), 0)]
-    room = MAX_PARTS
+    parts_left = MAX_PARTS
     while pending:
         (start, end), depth = pending.pop()
         fields, start = read_fields(raw, start, end)
         content = content_of(fields)
         if content.is_container:
-            has_room = depth < MAX_DEPTH and room > 0
-            children = _children(raw, start, end, content, room) if has_room else []
-            room -= len(children)
+            within_limits = depth < MAX_DEPTH and parts_left > 0
+            children = _children(raw, start, end, content, parts_left) if within_limits else []
+            parts_left -= len(children)
             pending += [(child, depth + 1) for child in reversed(children)]
             is_text = not children
         else:
-            # A mail that calls its only part an attachment still shows it.
+            # Mail programs show a mail's only part, even if it is marked as an attachment.
             is_attached = content.is_attachment and depth > 0
             is_text = content.media_type.startswith("text/") and not is_attached
         yield MailPart(fields.get(b"subject", b""), content, start, end, is_text)
 
 
-def _children(raw: bytes, start: int, end: int, content: Content, most: int) -> list[_Span]:
+def _children(raw: bytes, start: int, end: int, content: Content, max_parts: int) -> list[_Span]:
     """An enclosed mail, or the spans between the delimiter lines of a multipart body."""
     if content.media_type == ENCLOSED_MAIL:
         return [(start, end)]
     spans: list[_Span] = []
     marker = b"\n--" + content.boundary
     for _ in range(_MAX_CANDIDATES if content.boundary else 0):
-        # The line break before a delimiter may be the one that ended the line before.
+        # The marker starts with a line break, which may be the byte just before `start`.
         found = raw.find(marker, start - 1, end)
         if found < 0:
             break
@@ -73,6 +73,6 @@ def _children(raw: bytes, start: int, end: int, content: Content, most: int) -> 
                 break
             start = tail.end()
             spans.append((start, end))
-            if len(spans) == most:
+            if len(spans) == max_parts:
                 break
     return spans

@@ -1,7 +1,7 @@
 """The kernel that takes the tags out of HTML, which it reads as code points.
 
 One pass and no tree: an HTML5 tree builder takes seconds on a few kilobytes of misnested tags.
-Whatever is never closed runs to the end of the input, so the cost is linear.
+An unclosed tag or comment runs to the end of the input, so the cost is linear.
 """
 
 import numpy as np
@@ -11,14 +11,14 @@ from spamweir.compiled import inlined, kernel
 
 Codes = NDArray[np.uint32]
 
-# Any other tag, known or not, may stand inside a word: `fr<b></b>ee` reads "free".
+# These tags separate words. Any other, known or not, may be inside one: `fr<b></b>ee` is "free".
 _BREAKING_TAGS = (
     "address article aside blockquote body br button caption center dd div dl dt fieldset figure "
     "footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section table td th "
     "title tr ul"
 )
 # A name is compared as the number that it spells in base 36. Twelve digits fit in 64 bits.
-_BASE, _LONGEST_NAME = 36, 12
+_BASE, _MAX_NAME_LENGTH = 36, 12
 _BREAKING = np.array([int(name, _BASE) for name in _BREAKING_TAGS.split()])
 _SCRIPT, _STYLE = int("script", _BASE), int("style", _BASE)
 
@@ -60,7 +60,7 @@ def _opens_tag(markup: Codes, at: int) -> bool:
 
 @inlined
 def _tag(markup: Codes, at: int) -> tuple[int, range, int]:
-    """A tag's name, its attributes, and where text goes on. Scripts and styles are not text."""
+    """A tag's name, its attributes, and where text resumes. Scripts and styles are not text."""
     start = _name_start(markup, at)
     end = _name_end(markup, start)
     name, is_opening = _name(markup, start, end), start == at + 1
@@ -86,11 +86,11 @@ def _name_end(markup: Codes, at: int) -> int:
 
 @inlined
 def _name(markup: Codes, start: int, end: int) -> int:
-    """The number that a name spells, or 0 if it is no number."""
+    """A tag's name as a number in base 36, or 0 if it is too long or not alphanumeric."""
     number = 0
     for at in range(start, end):
         code = _peek(markup, at)
-        if at - start >= _LONGEST_NAME or not (_ZERO <= code <= _NINE or _A <= code <= _Z):
+        if at - start >= _MAX_NAME_LENGTH or not (_ZERO <= code <= _NINE or _A <= code <= _Z):
             return 0
         number = number * _BASE + (code - _ZERO if code <= _NINE else code - _A + 10)
     return number
@@ -114,7 +114,7 @@ def _attributes_end(markup: Codes, at: int) -> int:
 
 @inlined
 def _past_end_tag(markup: Codes, at: int, opening: tuple[int, ...]) -> int:
-    """Just past the next tag that opens so. One with a longer name does not count."""
+    """The index after the next end tag, such as `</style>`. `</styles>` does not count."""
     while at < len(markup):
         at = _find(markup, at, len(markup), opening) + len(opening)
         if _peek(markup, at) in (*_BLANKS, _SLASH, _CLOSE):
