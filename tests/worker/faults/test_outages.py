@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import psutil
@@ -7,19 +8,37 @@ from spamweir.errors import UserError
 from spamweir_worker.client.tailing import tail_verdicts
 from tests.worker.deployment import eventually
 
+SPARE_CONNECTIONS = 3
+"""Clients connect on demand. A file left behind by each failed attempt of one loop makes four."""
+
 
 def has_kept_trying(worker):
     loops = ("follow", "score", "learn")
     return all(worker.metric("spamweir_kafka_failures_total", loop=loop) >= 4 for loop in loops)
 
 
+def threads_and_files(worker):
+    """The least of several counts, since an HTTP request or a reconnection adds some briefly."""
+    process, counts = psutil.Process(worker.process.pid), []
+    for _ in range(10):
+        time.sleep(0.1)
+        counts.append((process.num_threads(), process.num_fds()))
+    return tuple(map(min, zip(*counts, strict=True)))
+
+
 def test_a_worker_waits_quietly_for_its_broker_and_recovers(deployment, broker):
-    direct = ["--bootstrap-servers", broker.address]
-    deployment.create(deployment.cluster.input_topic, partitions=2)
-    early, leaving = (deployment.start(*direct).ready() for _ in range(2))
+    cluster, direct = deployment.cluster, ["--bootstrap-servers", broker.address]
+    deployment.create(cluster.input_topic, partitions=2)
+    # Learning, sampling traffic and scoring each start a thread when first needed. So count
+    # while one worker does all three: it is alone, and has a committed offset to sample up to.
+    deployment.send([{"text": "already answered"}], partition=0)
+    deployment.commit(cluster.input_topic, 1)
+    early = deployment.start(*direct).ready()
+    deployment.report({"text": "before", "label": "ham"})
+    eventually(lambda: deployment.has_read(cluster.feedback_topic, cluster.learner_group))
     deployment.ask(["before"])
-    process = psutil.Process(early.process.pid)
-    threads, files = process.num_threads(), process.num_fds()
+    threads, files = threads_and_files(early)
+    leaving = deployment.start(*direct).ready()
 
     broker.kill()
     try:
@@ -37,8 +56,14 @@ def test_a_worker_waits_quietly_for_its_broker_and_recovers(deployment, broker):
     deployment.ask(["after"])
     assert len(deployment.verdicts()) == 2
     assert "working again" in early.log
-    # The learner has two clients more than the others.
-    eventually(lambda: process.num_threads() <= threads + 2 and process.num_fds() <= files + 20)
+    assert deployment.learner() is early
+
+    def holds_as_much_as_before():
+        threads_now, files_now = threads_and_files(early)
+        print(f"{threads_now} threads and {files_now} files, from {threads} and {files}")
+        return threads_now == threads and files_now <= files + SPARE_CONNECTIONS
+
+    eventually(holds_as_much_as_before)
 
 
 def test_a_write_that_is_always_refused_keeps_the_worker_unready(deployment):

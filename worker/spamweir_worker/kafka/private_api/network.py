@@ -11,7 +11,9 @@ from typing import Any
 
 from kafka.errors import KafkaConnectionError, KafkaError, MetadataEmptyBrokerList
 from kafka.net.compat import KafkaNetClient
+from kafka.net.inet import KafkaNetSocket
 from kafka.net.manager import KafkaConnectionManager
+from kafka.net.transport import KafkaSSLTransport
 
 RECEIVE_BYTES = 256 << 10
 
@@ -109,3 +111,25 @@ def _receive(transport: Any) -> Received:
     except OSError as cause:
         error = KafkaConnectionError(cause)
     return b"".join(chunks), None if chunks else error
+
+
+def _close_on_failure(owner: Any, method: str, socket_of: Callable[..., Any]) -> None:
+    """Make a step of connecting close its socket when it fails or is cancelled.
+
+    The library leaves the socket to the cycle collector, which seldom comes, so files pile up
+    during an outage. It makes both objects itself, so a subclass cannot be passed in.
+    """
+    step = getattr(owner, method)
+
+    async def closing(*arguments: Any, **options: Any) -> Any:
+        try:
+            return await step(*arguments, **options)
+        except BaseException:
+            socket_of(*arguments).close()
+            raise
+
+    setattr(owner, method, closing)
+
+
+_close_on_failure(KafkaNetSocket, "sock_connect", lambda _self, _net, sock, *_: sock)
+_close_on_failure(KafkaSSLTransport, "handshake", lambda transport: transport._sock)
