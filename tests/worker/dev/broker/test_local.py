@@ -39,6 +39,14 @@ def test_a_killed_launcher_leaves_nothing_and_its_data_folder_serves_again(tmp_p
         consumer.close()
 
 
+def test_a_free_port_is_not_handed_out_again_before_its_server_starts():
+    ports = [free_port() for _ in range(500)]
+
+    assert len(set(ports)) == len(ports)
+    with socket.create_server(("127.0.0.1", ports[0])) as server:
+        assert server.getsockname()[1] == ports[0]
+
+
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -128,8 +128,12 @@ class LocalBroker:
 
 
 def free_port() -> int:
-    """A loopback port that nothing listens on at this moment."""
-    with socket.create_server((HOST, 0)) as probe:
+    """A loopback port that nothing listens on, and that no other caller gets for a minute.
+
+    The port is left in TIME_WAIT: the system does not hand it out, but a server may ask for it.
+    """
+    with socket.create_server((HOST, 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return int(probe.getsockname()[1])
 
 
