@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CORPORA ?= ../shared/corpora
 
-.PHONY: install demo test soak lint bench
+.PHONY: install demo test quick soak lint bench
 
 install: .venv/installed
 
@@ -14,8 +14,12 @@ install: .venv/installed
 demo: install
 	$(BIN)/spamweir demo
 
+# A process for each lane of tests/conftest.py.
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 6 --dist loadgroup
+
+quick: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not kafka and not slow'
 
 soak: install
 	$(BIN)/python -m tests.soak

@@ -15,6 +15,8 @@ from spamweir_worker.dev.broker import LocalBroker, free_port
 from tests.deploy.tools import DEPLOY, ROOT, alert_rules, compose_services, run, tool
 from tests.worker.deployment import Deployment, eventually
 
+pytestmark = pytest.mark.kafka
+
 SELECTOR = re.compile(r"\b(?:spamweir_\w+|process_\w+|up\b)(?:\{.*?\})?")
 GRAFANA_VARIABLES = {"$job": ".*", "$namespace": ".*", "$__rate_interval": "1m", "$__range": "1m"}
 

@@ -14,6 +14,8 @@ from spamweir_worker.kafka.writer import Writer
 from tests.worker.deployment import Deployment, eventually
 from tests.worker.faults.proxy import END_TXN, Proxy
 
+pytestmark = pytest.mark.kafka
+
 STEADY, SHAKY = 1, 2
 """Nodes. The second has the only copy of the group's offsets, and the first has the coordinator."""
 

@@ -10,6 +10,7 @@ from spamweir_worker.kafka.failures import as_user_errors, describe, raise_if_fa
 from spamweir_worker.kafka.writer import Writer
 
 
+@pytest.mark.kafka
 def test_a_cluster_too_small_for_its_transaction_log_is_named_and_waited_for():
     with (
         LocalBroker(properties={"transaction.state.log.replication.factor": 3}) as broker,

@@ -11,6 +11,7 @@ from spamweir.errors import UserError
 from spamweir_worker.dev.broker import LocalBroker, free_port
 
 
+@pytest.mark.kafka
 def test_a_killed_launcher_leaves_nothing_and_its_data_folder_serves_again(tmp_path):
     port, data = free_port(), tmp_path / "数据, kept"
     program = [sys.executable, "-m", "spamweir_worker"]
@@ -54,6 +55,7 @@ def test_a_port_in_use_is_named():
             pass
 
 
+@pytest.mark.kafka
 def test_a_setting_that_kafka_refuses_is_named():
     refused = LocalBroker(properties={"num.partitions": "many"})
     with pytest.raises(UserError, match=r"num\.partitions"), refused:

@@ -3,11 +3,13 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 
 from spamweir.datasets import read_corpus
 from spamweir_worker.dev.demo.schedule import CAMPAIGN_SIZE, SAMPLE
 
 
+@pytest.mark.kafka
 def test_without_a_terminal_the_demo_learns_for_one_pass_and_leaves_nothing(monkeypatch):
     monkeypatch.setenv("SPAMWEIR_INPUT_TOPIC", "meant-for-another-cluster")
     command = [sys.executable, "-m", "spamweir_worker", "demo"]
