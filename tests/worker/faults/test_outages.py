@@ -71,7 +71,8 @@ def test_a_write_that_is_always_refused_keeps_the_worker_unready(deployment):
     deployment.create(cluster.input_topic)
     # Every verdict is too old by the time that it arrives.
     deployment.create(cluster.output_topic, config={"message.timestamp.before.max.ms": 0})
-    worker = deployment.start().ready()
+    # A busy broker's own abort marker would be too old as well, and the transaction would hang.
+    worker = deployment.start("--guarantee", "at-least-once").ready()
     deployment.send([{"text": "hello"}] * 5000, {"linger.ms": 1000})
 
     eventually(lambda: worker.metric("spamweir_kafka_failures_total", loop="score") >= 3)
