@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import overload
 
 import msgspec
@@ -54,3 +55,7 @@ class Messages(Sequence[Message]):
 
 
 MessagesLike = Iterable[str | Message]
+
+
+def digest(text: str) -> bytes:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()

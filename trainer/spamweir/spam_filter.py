@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Mapping
+from copy import deepcopy
+from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -13,11 +15,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from spamweir.config import CONFIG
 from spamweir.feedback import Policy
+from spamweir.feedback.guard import GuardSet
 from spamweir.messages import Message, Messages, MessagesLike
 from spamweir.model.explaining import Explanation, explain
 from spamweir.model.scoring import Floats, Scorer
-from spamweir.model.verdicts import NO_OPINION, VERDICTS, Thresholds, Verdict
+from spamweir.model.verdicts import NO_OPINION, VERDICTS, Budget, Thresholds, Verdict
 from spamweir.reports import MAX_LESSONS, Report
 from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Entry
@@ -32,26 +36,31 @@ class Classification(msgspec.Struct, frozen=True, gc=False):
 
     verdict: Verdict
     score: float
+    rule: str | None = None  # what decided the verdict, if the score did not
 
 
 class SpamFilter(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The worker's model, over texts or `Message`s. Labels are spam/ham, 1/0 or True/False.
 
     `predict` takes the likelier label, as every scikit-learn classifier does. To decide what to
-    block, use `classify`, which applies the thresholds.
+    block, use `classify`, which applies the thresholds. Unless `spam_threshold` fixes it, the spam
+    threshold is the one that is estimated to block the share `max_good_blocked` of good messages.
     """
 
     _policy: Policy | None  # made by the first `partial_fit`
+    _thresholds: dict[Budget, float]  # the spam thresholds found since the model last changed
 
     def __init__(
         self,
         *,
         ham_threshold: float = Thresholds.ham,
-        spam_threshold: float = Thresholds.spam,
+        spam_threshold: float | None = None,
+        max_good_blocked: float = Budget.max_good_blocked,
         max_lessons: int = MAX_LESSONS,
     ) -> None:
         self.ham_threshold = ham_threshold
         self.spam_threshold = spam_threshold
+        self.max_good_blocked = max_good_blocked
         self.max_lessons = max_lessons
 
     @classmethod
@@ -79,16 +88,18 @@ class SpamFilter(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not hasattr(self, "store_"):
             spelled = own_classes if classes is None else _parse_labels(classes)[1]
             self._start_from(LessonStore(), spelled)
-        self._policy = self._policy or Policy(self.store_.entries, self.max_lessons)
+        self._policy = self._policy or Policy(self.store_, self.max_lessons)
         now = time.time_ns() // 1_000_000
         self._policy.take(
             [
                 Report(message, "spam" if spam else "ham", time=now, operator=True, seed=True)
                 for message, spam in zip(messages, is_spam.tolist(), strict=True)
-            ]
+            ],
+            now,
         )
         self._policy.settle(now)
-        self.store_.apply(self._policy.drain())
+        self._policy.drain()
+        self._thresholds = {}
         return self
 
     def predict_proba(self, X: MessagesLike) -> Floats:
@@ -102,10 +113,11 @@ class SpamFilter(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def classify(self, X: MessagesLike) -> list[Classification]:
         """For each message, its score and its verdict: spam, unsure or ham."""
-        scores = self._scorer().score(X)
-        verdicts = Thresholds(self.ham_threshold, self.spam_threshold).verdicts(scores)
+        messages, thresholds = Messages.of(X), self.thresholds_
+        scores = self._scorer().score(messages)
+        verdicts, rules = self.store_.rules.decide(messages, scores, thresholds)
         names = map(VERDICTS.__getitem__, verdicts.tolist())
-        return list(map(Classification, names, scores.tolist()))
+        return list(map(Classification, names, scores.tolist(), map(rules.get, count())))
 
     def explain(self, message: str | Message) -> Explanation:
         """The pieces of one message, and what each adds to the log-odds of its score."""
@@ -121,6 +133,20 @@ class SpamFilter(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Whether it has learned enough of both labels. Until then every score is 0.5."""
         return hasattr(self, "store_") and self._scorer().trained
 
+    @property
+    def thresholds_(self) -> Thresholds:
+        """Those that `classify` applies."""
+        check_is_fitted(self)
+        budget = Budget(self.max_good_blocked, self.spam_threshold)
+        if budget.fixed_threshold is not None:
+            return Thresholds(self.ham_threshold, budget.fixed_threshold)
+        if budget not in self._thresholds:
+            # Scoring the guard set changes a model for a moment, and other threads may use ours.
+            self._thresholds[budget] = GuardSet(
+                self.store_.entries, deepcopy(self.store_.model), budget, CONFIG
+            ).spam_threshold
+        return Thresholds(self.ham_threshold, self._thresholds[budget])
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
@@ -133,7 +159,7 @@ class SpamFilter(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _start_from(self, store: LessonStore, classes: NDArray[Any]) -> Self:
         self.store_, self.classes_ = store, classes
-        self._policy = None
+        self._policy, self._thresholds = None, {}
         return self
 
     def _scorer(self) -> Scorer:

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from spamweir.features.batches import TextBatch
 from spamweir.features.vectorizer import VECTORIZER
-from spamweir.feedback.eviction import EVICT_TO, MAX_LESSON_BYTES
+from spamweir.feedback.limits import EVICT_TO, MAX_LESSON_BYTES
 from spamweir.messages import Message, Messages, MessagesLike
 from spamweir.model.scoring import Floats, Scorer
 from spamweir.model.weighting import WEIGHT_STEP, error_weights
 from spamweir.reports import MAX_LESSONS, Label
-from spamweir.store.lesson_store import LessonStore, learn_replacements
+from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Lesson, Vote, lesson_footprint, lesson_key, storable
 
 CHUNK = 2000
@@ -110,15 +110,15 @@ def _learn(
     store = LessonStore()
     for start in range(0, len(rows), CHUNK):
         chunk = rows[start : start + CHUNK]
-        kept = list(map(storable, messages.take(chunk.tolist())))
+        whole = list(messages.take(chunk.tolist()))
+        kept = list(map(storable, whole))
         columns, labels = Messages.of(kept), is_spam[chunk]
         features = VECTORIZER.transform(columns)
         weights = error_weights(store.model, TextBatch.of(columns), features, labels)
         store.model.partial_fit(features, labels, sample_weight=weights)
         seeds = map(_seed, kept, labels.tolist(), weights.tolist())
-        # Long texts that are cut alike share a key, and only the last of them may count.
-        repeated = filter(None, map(store.put, map(lesson_key, kept), seeds))
-        learn_replacements(store.model, [(old, None) for old in repeated])
+        for message, seed in zip(whole, seeds, strict=True):
+            store.put(lesson_key(message), seed)
         progress(len(chunk))
     return store
 

@@ -10,7 +10,6 @@ from spamweir.mail import mail_text
 from spamweir.messages import Message, Messages
 from spamweir.model.explaining import explain, top_reasons
 from spamweir.reports import Report
-from spamweir.store.lesson_store import LessonStore
 from spamweir.training import train
 from spamweir_worker.config.settings import Input
 from spamweir_worker.formats.registry import decoder_for
@@ -37,18 +36,11 @@ def _warm_records() -> None:
 
 
 def _warm_model() -> None:
-    entries = train(MESSAGES, [True, False] * (len(MESSAGES) // 2)).store.entries
-    policy = Policy(entries)
-    policy.take(
-        [
-            Report(Message("spam"), "spam", operator=True),
-            Report(Message("ham"), "ham", operator=True),
-        ]
-    )
-    policy.take([Report(Message("more ham"), "spam", "user")])
-    policy.offer(MESSAGES)
-    policy.settle(0)
-    scorer = LessonStore(entries.items()).model.scorer()
+    store = train(MESSAGES, [True, False] * (len(MESSAGES) // 2)).store
+    policy = Policy(store)
+    policy.take([Report(Message("spam"), "spam", operator=True)], now=0)
+    policy.take([Report(Message("more spam"), "spam", "user")], now=0)
+    scorer = store.model.scorer()
     assert scorer.trained, "an untrained model skips the kernels that explain"
     top_reasons(scorer, MESSAGES)
     explain(scorer, MESSAGES[0])

@@ -51,7 +51,8 @@ class Spamweir:
             yield self.held_out(corpus.take(learned), corpus.take(held_out).messages)
 
     def online(self, corpus: Corpus) -> Iterator[float]:
-        return simulate(corpus.messages, corpus.is_spam.tolist(), self.reporting)
+        rows = simulate(corpus.messages, corpus.is_spam.tolist(), self.reporting)
+        return (row.score for row in rows)
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,15 @@ import random
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from spamweir.errors import UserError
 from spamweir.feedback import Policy
-from spamweir.messages import Message
+from spamweir.messages import Message, Messages
+from spamweir.model.scoring import Scorer
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.reports import Label, Report
-
-MESSAGE_INTERVAL = 1000  # milliseconds
+from spamweir.store.lesson_store import LessonStore
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Reporting:
     delay: int = 0
     seed: int = 0
     grace: int | None = None
+    as_deployed: bool = False  # users never see, and so never report, a blocked message
+    anonymous: bool = False
+    interval: int = 1000  # milliseconds between two messages
 
     def __post_init__(self) -> None:
         if not (0 <= self.report_spam <= 1 and 0 <= self.report_ham <= 1):
@@ -36,11 +40,22 @@ class Reporting:
             raise UserError("A number of messages cannot be negative.")
 
 
+class Scored(NamedTuple):
+    """A row's score before it was learned, and the spam threshold at that moment."""
+
+    score: float
+    spam_threshold: float
+
+
 def simulate(
-    messages: Iterable[Message], is_spam: Iterable[bool], reporting: Reporting | None = None
-) -> Iterator[float]:
-    """Yield each row's score before it is learned. With no `reporting`, every row is labelled."""
-    policy = Policy({})
+    messages: Iterable[Message],
+    is_spam: Iterable[bool],
+    reporting: Reporting | None = None,
+    policy: Policy | None = None,
+) -> Iterator[Scored]:
+    """Score each row and then learn it. With no `reporting`, the operator labels every row."""
+    policy = policy or Policy(LessonStore())
+    scorer = Scorer(policy.store.model.table)
     labelled_first = reporting.labelled_first if reporting else float("inf")
     reporting = reporting or Reporting()
     grace = reporting.delay if reporting.grace is None else reporting.grace
@@ -49,24 +64,30 @@ def simulate(
     traffic: deque[Message] = deque()
 
     for row, (message, spam) in enumerate(zip(messages, is_spam, strict=True)):
-        [score] = policy.score([message])
-        yield score
+        scored = Scored(float(scorer.score(Messages([message.text]))[0]), policy.spam_threshold())
+        yield scored
 
-        now = row * MESSAGE_INTERVAL
+        now = (row + 1) * reporting.interval
         label: Label = "spam" if spam else "ham"
         if row < labelled_first:
-            policy.take([Report(message, label, time=now, operator=True, seed=True)])
+            policy.take([Report(message, label, time=now, operator=True, seed=True)], now)
         else:
             traffic.append(message)
-            noticed = not reporting.only_mistakes or (score > NO_OPINION) != spam
             share = reporting.report_spam if spam else reporting.report_ham
-            if chance.random() < share and noticed:
-                due = now + reporting.delay * MESSAGE_INTERVAL
-                reports.append(Report(message, label, f"user {row}", due))
+            if chance.random() < share and _is_noticed(scored, spam, reporting):
+                due = now + reporting.delay * reporting.interval
+                reporter = None if reporting.anonymous else f"user {row}"
+                reports.append(Report(message, label, reporter, due))
 
         if reports and reports[0].time <= now:
-            policy.take([reports.popleft()])
+            policy.take([reports.popleft()], now)
         if len(traffic) > grace:
             policy.offer([traffic.popleft()])
         policy.settle(now)
         policy.drain()
+
+
+def _is_noticed(scored: Scored, is_spam: bool, reporting: Reporting) -> bool:
+    if reporting.as_deployed and scored.score > scored.spam_threshold:
+        return False
+    return not reporting.only_mistakes or (scored.score > NO_OPINION) != is_spam

@@ -6,59 +6,58 @@ from itertools import cycle
 
 from msgspec.structs import replace
 
+from spamweir.feedback import limits
 from spamweir.feedback.state import LearnerState
 from spamweir.feedback.votes import decide
 from spamweir.model.weighting import WEIGHT_STEP, whole_steps
-from spamweir.reports import DAY
 from spamweir.store.lessons import Lesson, footprint
 
-MAX_LESSON_BYTES = 45_000_000
-# Shedding sorts every lesson, so it makes room for many at once.
-EVICT_TO = 0.9
-HALF_LIFE = 90 * DAY
-
 EvictionGroup = list[tuple[bytes, Lesson]]
+WEIGHTLESS = "", "user"  # the group of users' lessons that are held or teach nothing
 
 
 def evict(state: LearnerState, max_lessons: int) -> list[Lesson]:
     """If the model is over a cap, drop lessons until it is well under both. Returns them.
 
-    Each label and origin has a group, and the fullest group gives up its least worthy lesson.
-    So a flood of one kind pushes out its own kind, and not the other label or the operator's.
+    Weightless reports go first. After them, each label and origin is a group, and the largest
+    gives up its lightest lesson. So a flood of one kind pushes out only its own kind.
     """
-    if state.lessons <= max_lessons and state.lesson_bytes <= MAX_LESSON_BYTES:
+    lessons = sum(state.store.lessons.values())
+    if lessons <= max_lessons and state.lesson_bytes <= limits.MAX_LESSON_BYTES:
         return []
+    half_life = state.config.half_life
     groups: dict[tuple[str, str], EvictionGroup] = defaultdict(list)
     for key, entry in state.entries.items():
         if isinstance(entry, Lesson):
-            groups[entry.label, entry.origin].append((key, entry))
+            teaches = entry.weight or entry.origin != "user"
+            groups[(entry.label, entry.origin) if teaches else WEIGHTLESS].append((key, entry))
     for group in groups.values():
-        group.sort(key=lambda item: _worth(item[1]), reverse=True)
+        group.sort(key=lambda item: _log_faded_weight(item[1], half_life), reverse=True)
     sizes = {name: sum(footprint(lesson) for _, lesson in group) for name, group in groups.items()}
 
     dropped: dict[tuple[str, str], EvictionGroup] = defaultdict(list)
-    excess = state.lessons - math.ceil(EVICT_TO * max_lessons)
-    while excess > 0 or sum(sizes.values()) > EVICT_TO * MAX_LESSON_BYTES:
-        fullest = max(sizes, key=sizes.__getitem__)
-        key, lesson = groups[fullest].pop()
-        dropped[fullest].append((key, lesson))
-        sizes[fullest] -= footprint(lesson)
+    excess = lessons - math.ceil(limits.EVICT_TO * max_lessons)
+    while excess > 0 or sum(sizes.values()) > limits.EVICT_TO * limits.MAX_LESSON_BYTES:
+        name = WEIGHTLESS if sizes.get(WEIGHTLESS) else max(sizes, key=sizes.__getitem__)
+        key, lesson = groups[name].pop()
+        dropped[name].append((key, lesson))
+        sizes[name] -= footprint(lesson)
         excess -= 1
     for name, gone in dropped.items():
         state.apply((key, None) for key, _ in gone)
-        state.apply(_heirs(gone, groups[name]).items())
+        state.apply(_heirs(gone, groups[name], half_life).items())
     return [lesson for gone in dropped.values() for _, lesson in gone]
 
 
-def _heirs(gone: EvictionGroup, survivors: EvictionGroup) -> dict[bytes, Lesson]:
-    """The least worthy survivors, each with the weight of a dropped lesson, faded by its age.
+def _heirs(gone: EvictionGroup, survivors: EvictionGroup, half_life: int) -> dict[bytes, Lesson]:
+    """The lightest survivors, each with the weight of a dropped lesson, faded by its age.
 
     Light lessons are the typical ones. A model that simply lost them would be left with the
     oddities and the wrong labels, and with its classes out of balance.
     """
     heirs: dict[bytes, Lesson] = {}
     for (_, lesson), (key, heir) in zip(gone, cycle(reversed(survivors))):
-        fade = 0.5 ** (max(0, _time(heir) - _time(lesson)) / HALF_LIFE)
+        fade = 0.5 ** (max(0, _time(heir) - _time(lesson)) / half_life)
         if weight := whole_steps(fade * lesson.weight + WEIGHT_STEP / 2):  # to the nearest step
             credit = sum(vote.credit for vote in lesson.votes if vote.label == lesson.label)
             heirs[key] = _raised(heirs.get(key, heir), weight, whole_steps(fade * credit))
@@ -66,18 +65,17 @@ def _heirs(gone: EvictionGroup, survivors: EvictionGroup) -> dict[bytes, Lesson]
 
 
 def _raised(lesson: Lesson, weight: float, credit: float) -> Lesson:
-    """The lesson, with this much more in the first vote for its label."""
+    """The lesson, with this much more boost in the first vote that counts for its label."""
     votes = list(lesson.votes)
-    at = next(at for at, vote in enumerate(votes) if vote.label == lesson.label)
+    at = next(at for at, vote in enumerate(votes) if vote.label == lesson.label and not vote.held)
     vote = votes[at]
-    votes[at] = replace(vote, weight=vote.weight + weight, credit=vote.credit + credit)
+    votes[at] = replace(vote, boost=vote.boost + weight, credit=vote.credit + credit)
     return decide(lesson.message, tuple(votes)) or lesson
 
 
-def _worth(lesson: Lesson) -> float:
-    """The logarithm of a weight that halves with age."""
-    return math.log2(lesson.weight + WEIGHT_STEP) + _time(lesson) / HALF_LIFE
+def _log_faded_weight(lesson: Lesson, half_life: int) -> float:
+    return math.log2(lesson.weight + WEIGHT_STEP) + _time(lesson) / half_life
 
 
 def _time(lesson: Lesson) -> int:
-    return max([vote.time for vote in lesson.votes])
+    return max([vote.learned_at for vote in lesson.votes])

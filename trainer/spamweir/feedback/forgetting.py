@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from spamweir.feedback.state import LearnerState
 from spamweir.feedback.votes import decide
-from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, TrafficSample, Vote, digest
+from spamweir.messages import digest
+from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, TrafficSample, Vote
 
 BEGINNING = -(2**63)
-# How far a producer's clock may run ahead of the operator's, in milliseconds.
+# How far another clock may run ahead of the operator's, in milliseconds.
 CLOCK_SKEW = 60_000
 
 
@@ -17,7 +18,7 @@ def forget(state: LearnerState, reporter: str | None, since: int | None, now: in
     votes = _all_votes(state)
     key = b"F" + digest(repr((reporter, since, now)))
     if key not in state.entries:  # A replayed command keeps the mark that it left.
-        times = [vote.time for vote in votes if reporter in (None, vote.reporter)]
+        times = [vote.learned_at for vote in votes if reporter in (None, vote.reporter)]
         until = max([now, *(time for time in times if time <= now + CLOCK_SKEW)])
         state.apply([(key, Forgotten(_hashed(reporter), since, until))])
     state.apply(list(_without_forgotten(state, state.entries.items())))
@@ -32,7 +33,12 @@ def restore(state: LearnerState, entries: Mapping[bytes, Entry]) -> None:
     state.apply(_without_forgotten(state, entries.items()))
 
 
-def is_forgotten(state: LearnerState, reporter: str | None, time: int) -> bool:
+def is_forgotten(state: LearnerState, vote: Vote) -> bool:
+    """Whether a mark covers the time when the vote was sent, or when it was learned."""
+    return any(_is_marked(state, vote.reporter, time) for time in {vote.time, vote.learned_at})
+
+
+def _is_marked(state: LearnerState, reporter: str | None, time: int) -> bool:
     """Whether a mark covers this time: one for everyone, or one for this reporter."""
     if not state.marks:
         return False
@@ -55,7 +61,7 @@ def _all_votes(state: LearnerState) -> list[Vote]:
 def _without_forgotten(state: LearnerState, entries: Iterable[Change]) -> Iterator[Change]:
     for key, entry in entries:
         if isinstance(entry, Lesson):
-            kept = tuple(v for v in entry.votes if not is_forgotten(state, v.reporter, v.time))
+            kept = tuple(v for v in entry.votes if not is_forgotten(state, v))
             yield key, entry if kept == entry.votes else decide(entry.message, kept)
         elif isinstance(entry, TrafficSample):
-            yield key, None if is_forgotten(state, None, entry.time) else entry
+            yield key, None if _is_marked(state, None, entry.time) else entry

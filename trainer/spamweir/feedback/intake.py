@@ -1,70 +1,150 @@
 """From a report to a vote on a lesson."""
 
 from collections import OrderedDict
+from collections.abc import Callable
 
-from spamweir.feedback.allowance import LEAST_COST
+from msgspec.structs import replace
+
 from spamweir.feedback.forgetting import is_forgotten
+from spamweir.feedback.guard import GuardSet
+from spamweir.feedback.limits import MAX_VOTES, REMEMBERED_WORDS
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
 from spamweir.feedback.state import LearnerState
 from spamweir.feedback.vote_weights import VoteWeighter
-from spamweir.feedback.votes import MAX_VOTES, decide, seat
-from spamweir.feedback.weight_probe import MAX_WEIGHT, WeightProbe
+from spamweir.feedback.votes import decide, find_vote
+from spamweir.feedback.weight_probe import WeightProbe
+from spamweir.messages import Message
+from spamweir.model.scoring import Floats
 from spamweir.model.verdicts import NO_OPINION
-from spamweir.reports import Label, Receipt, Report
+from spamweir.model.weighting import WEIGHT_STEP
+from spamweir.reports import Label, Outcome, Receipt, Report
 from spamweir.store.lessons import Lesson, Vote, lesson_key, storable, storable_reporter
-
-REMEMBERED_WORDS = 20_000
-# An anonymous repeat is a retry or a second click, unless it comes this many milliseconds later.
-ANOTHER_USER_AFTER = 60_000
+from spamweir.text.buffers import SECTION
+from spamweir.text.glyphs import without_padding
 
 Voter = tuple[bytes, bool, str | None]  # a lesson's key, whether it is the operator, and the name
+HARM_STEP = WEIGHT_STEP**2  # so that sums of harm are exact too
 
 
 class Intake:
     def __init__(self, state: LearnerState, near_duplicates: NearDuplicateIndex) -> None:
-        self._state = state
+        self._state, self._config = state, state.config
         self._near_duplicates = near_duplicates
         self._weighter = VoteWeighter(state, near_duplicates)
         # When a reporter last repeated or retracted a report. No vote shows either, yet an older
         # report that a slower partition delivers afterwards must not count.
         self._last_word: OrderedDict[Voter, int] = OrderedDict()
 
-    def take(self, report: Report) -> Receipt:
-        state, message = self._state, storable(report.message)
-        if not message.text.strip():
+    def take(self, report: Report, now: int) -> Receipt:
+        """Learn from one report, which the learner received at `now`."""
+        state, vote = self._state, _vote_of(report, now)
+        if not report.message.text.strip():
             return Receipt("invalid")
-        vote = _vote_of(report)
-        if is_forgotten(state, vote.reporter, vote.time):
+        if is_forgotten(state, vote):
             return Receipt("retracted")
-        key = lesson_key(message)
+        key = lesson_key(report.message)
         lesson = state.lesson(key)
-        votes = lesson.votes if lesson else ()
-        place, standing = seat(votes, vote)
+        place, standing = find_vote(lesson.votes if lesson else (), vote)
         voter = key, report.operator, vote.reporter
         if place >= MAX_VOTES or self._is_outdated(vote, voter, standing):
             return Receipt("duplicate")
-
-        probe = WeightProbe(state.model, message, lesson)
-        others = votes[:place] + votes[place + 1 :] if standing else votes
-        if report.label == "retract":
+        if report.label == "retract" or (standing and _repeats(vote, standing)):
             self._remember(voter, vote.time)
-            self._store(key, decide(message, others), probe)
-            return Receipt("retracted" if standing else "duplicate")
-        repeated = standing if standing and standing.label == vote.label else None
-        if repeated and not _renews(vote, repeated, probe):
-            self._remember(voter, vote.time)
-            return Receipt("duplicate")
+            if report.label != "retract" or not standing:
+                return Receipt("duplicate")
+            self._withdraw(key, standing)
+            return Receipt("retracted")
 
-        contradicted = _contradicts(vote, probe.score())
         if standing:
-            self._store(key, decide(message, others), probe)
-        if vote.origin == "user" and state.allowances.left(vote) < LEAST_COST:
-            return Receipt("limited", contradicted)
-        others = others[: MAX_VOTES - 1]
-        vote = self._weigh(key, vote, others, probe, repeated)
-        self._store(key, decide(message, (*others[:place], vote, *others[place:])), probe)
+            self._withdraw(key, standing)
+        probe = self._probe(key, lesson.message if lesson else self._part_to_keep(report))
+        if not len(probe.wording):
+            return Receipt("invalid")
+        if vote.origin == "seed":  # A seed is an example, and no complaint.
+            return Receipt(self._cast(key, vote, probe))
+        score, threshold = probe.score(), state.guard.spam_threshold
+        contradicted = score < NO_OPINION if vote.label == "spam" else score > NO_OPINION
+        disputes_block = vote.label == "ham" and score > threshold
+        if vote.origin == "user" and state.accounts.weight_left(vote) < WEIGHT_STEP:
+            return Receipt("limited", contradicted, disputes_block)
+        return Receipt(self._cast(key, vote, probe), contradicted, disputes_block)
+
+    def accept(self, is_chosen: Callable[[Vote], bool]) -> int:
+        """Learn the chosen held votes, whatever their harm. Returns how many there were."""
+        held = [
+            (key, lesson.message, vote)
+            for key, lesson in self._state.entries.items()
+            if isinstance(lesson, Lesson)
+            for vote in lesson.votes
+            if vote.held and is_chosen(vote)
+        ]
+        for key, message, vote in held:
+            self._withdraw(key, vote)
+            self._cast(key, replace(vote, held=False), self._probe(key, message), is_guarded=False)
+        return len(held)
+
+    def _cast(self, key: bytes, vote: Vote, probe: WeightProbe, is_guarded: bool = True) -> Outcome:
+        """Weigh a vote whose reporter has none on this lesson, and store it."""
+        state = self._state
+        before = state.lesson(key)
+        others = before.votes[: MAX_VOTES - 1] if before else ()
+        place, _ = find_vote(others, vote)
+
+        def with_vote(weighed: Vote) -> Lesson | None:
+            lesson = decide(probe.message, (*others[:place], weighed, *others[place:]))
+            probe.follow(lesson)
+            return lesson
+
+        # A replay that ends where it began must not weigh the vote anew.
+        _, drained = find_vote(state.votes_at_last_drain(key), vote)
+        if is_guarded and drained and _is_same_report(drained, vote):
+            vote = drained
+        elif vote.origin == "seed":
+            vote = self._weighter.weigh_seed(vote, probe)
+        elif vote.origin == "operator":
+            vote = self._weighter.weigh_correction(vote, probe, state.guard.spam_threshold)
+        else:
+            guard, log_ratios = state.guard, probe.log_ratios()
+            weighed = self._weighter.weigh_user_vote(vote, others, probe, guard.spam_threshold)
+            with_vote(weighed)
+            changes = probe.log_ratios() - log_ratios
+            vote = self._checked(weighed, probe, changes, guard) if is_guarded else weighed
+        state.put(key, with_vote(vote))
         self._near_duplicates.note(key, probe.wording)
-        return Receipt("learned", contradicted)
+        return "held" if vote.held else "learned"
+
+    def _checked(self, vote: Vote, probe: WeightProbe, changes: Floats, guard: GuardSet) -> Vote:
+        """The vote with the harm that it does, or held and weightless if that is too much."""
+        if not changes.any():
+            return vote
+        config, done = self._config, self._state.accounts.harm_done(vote.reporter)
+        allowance = config.harm_allowance if vote.reporter else config.anonymous_harm_allowance
+        if vote.boost:
+            allowance *= config.quorum
+        impact = guard.impact(probe.buckets, changes)
+        is_too_harmful = impact.harm > 0 and done + impact.harm > allowance
+        protected = self._near_duplicates.corrected_ham
+        if is_too_harmful or (vote.label == "spam" and any(protected.variants(probe.wording))):
+            return replace(vote, weight=0.0, boost=0.0, credit=0.0, held=True)
+        guard.accept(impact)
+        # Gains repay harm, but cannot be saved up to pay for more.
+        return replace(vote, harm=max(round(impact.harm / HARM_STEP) * HARM_STEP, -done))
+
+    def _withdraw(self, key: bytes, vote: Vote) -> None:
+        if lesson := self._state.lesson(key):
+            others = tuple(other for other in lesson.votes if other != vote)
+            self._state.apply([(key, decide(lesson.message, others))])
+
+    def _probe(self, key: bytes, message: Message) -> WeightProbe:
+        return WeightProbe(self._state.model, message, self._state.lesson(key), self._config)
+
+    def _part_to_keep(self, report: Report) -> Message:
+        """A lesson teaches its first section, so of a longer spam it keeps the most spam-like."""
+        if report.label != "spam" or report.seed or len(report.message.text) <= SECTION:
+            return storable(report.message)
+        text = without_padding(report.message.text)
+        sections = [text[start : start + SECTION] for start in range(0, len(text) or 1, SECTION)]
+        return storable(Message(sections[self._state.scorer.score(sections).argmax()]))
 
     def _is_outdated(self, vote: Vote, voter: Voter, standing: Vote | None) -> bool:
         """Whether the reporter has said something later about this message."""
@@ -72,52 +152,28 @@ class Intake:
             return True
         return vote.time < self._last_word.get(voter, vote.time)
 
-    def _weigh(
-        self,
-        key: bytes,
-        vote: Vote,
-        others: tuple[Vote, ...],
-        probe: WeightProbe,
-        renewed: Vote | None,
-    ) -> Vote:
-        # A replay that ends where it began must not weigh the vote anew.
-        _, drained = seat(self._state.votes_at_last_drain(key), vote)
-        if drained and Vote(drained.reporter, drained.label, drained.time, drained.origin) == vote:
-            return drained
-        if vote.origin != "user":
-            return self._weighter.weigh_operator_vote(vote, probe)
-        least = min(2 * renewed.weight, MAX_WEIGHT) if renewed else 0.0
-        return self._weighter.weigh_user_vote(vote, others, probe, least)
-
     def _remember(self, voter: Voter, time: int) -> None:
         self._last_word[voter] = time
         self._last_word.move_to_end(voter)
         if len(self._last_word) > REMEMBERED_WORDS:
             self._last_word.popitem(last=False)
 
-    def _store(self, key: bytes, lesson: Lesson | None, probe: WeightProbe) -> None:
-        probe.set(lesson.label if lesson else "ham", lesson.weight if lesson else 0.0)
-        self._state.store(key, lesson)
 
-
-def _vote_of(report: Report) -> Vote:
+def _vote_of(report: Report, now: int) -> Vote:
     """The report as a vote with no weight yet. A retraction's label means nothing."""
     label: Label = "spam" if report.label == "spam" else "ham"
     if report.operator:
         return Vote(None, label, report.time, "seed" if report.seed else "operator")
     name = storable_reporter(report.reporter) if report.reporter else None
-    return Vote(name, label, report.time, "user")
+    return Vote(name, label, report.time, "user", received=now)
 
 
-def _contradicts(vote: Vote, score: float) -> bool:
-    """Whether a vote complains of the model's view. A seed is an example, and no complaint."""
-    is_opposite = score < NO_OPINION if vote.label == "spam" else score > NO_OPINION
-    return is_opposite and vote.origin != "seed"
+def _repeats(vote: Vote, standing: Vote) -> bool:
+    """Whether a vote adds nothing to its reporter's. A repeated correction is weighed anew."""
+    if vote.origin == "operator":
+        return _is_same_report(vote, standing)
+    return vote.label == standing.label
 
 
-def _renews(vote: Vote, standing: Vote, probe: WeightProbe) -> bool:
-    """Whether a vote says more than its reporter's standing one, which has the same label."""
-    if vote.origin != "user":
-        return (standing.origin, vote.origin) == ("seed", "operator")
-    is_another_user = vote.reporter is None and vote.time >= standing.time + ANOTHER_USER_AFTER
-    return is_another_user and probe.label == vote.label and probe.is_disobeyed()
+def _is_same_report(one: Vote, other: Vote) -> bool:
+    return (one.label, one.time, one.origin) == (other.label, other.time, other.origin)

@@ -1,41 +1,54 @@
 """The learner's copy of the model, which runs ahead of the model topic."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import TypeVar
 
-from spamweir.feedback.allowance import Allowances
-from spamweir.feedback.credit import Credit
-from spamweir.model.naive_bayes import SparseMultinomialNB
+from spamweir.config import PolicyConfig
+from spamweir.feedback.accounts import Accounts
+from spamweir.feedback.guard import GuardSet
+from spamweir.feedback.limits import RESCORE_AFTER
 from spamweir.model.scoring import Scorer
-from spamweir.store.lesson_store import learn_replacements
+from spamweir.model.verdicts import Budget
+from spamweir.store.lesson_store import LessonStore, learn_replacements
 from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, TrafficSample, Vote, footprint
 
 Indexed = TypeVar("Indexed")
 
 
 class LearnerState:
-    """Entries, the changes not yet drained, and indexes and totals to read.
+    """A `LessonStore`, the changes to it that are not yet drained, and indexes and totals.
 
-    All of those derive from the entries, so a new learner arrives at the same ones.
+    Those derive from the entries, so a new learner arrives at the same ones.
     """
 
-    def __init__(self, entries: Mapping[bytes, Entry]) -> None:
-        self.entries: dict[bytes, Entry] = {}
-        self.model = SparseMultinomialNB.empty()
-        self.scorer = Scorer(self.model.table)
-        self.allowances = Allowances()
-        self.credit = Credit()
-        # Each index has its latest change last.
-        self.traffic: dict[bytes, TrafficSample] = {}
-        self.corrections: dict[bytes, Lesson] = {}
-        self.known_ham: dict[bytes, Lesson] = {}
+    def __init__(self, store: LessonStore, budget: Budget, config: PolicyConfig) -> None:
+        self.store, self.config, self._budget = store, config, budget
+        self.entries, self.model = store.entries, store.model
+        self.scorer = Scorer(store.model.table)
+        self.accounts = Accounts(config)
+        self.samples: dict[bytes, TrafficSample] = {}  # the latest change last
         self.marks: dict[bytes | None, dict[bytes, Forgotten]] = {}  # by hashed reporter
-        self.lessons = self.lesson_bytes = self.traffic_bytes = 0
-        self.revision = 0  # goes up with every change
+        self.lesson_bytes = self.sample_bytes = 0
+        self.credit_used = 0.0  # by the samples
         # For each key that has changed since the last drain, the entry that it had then.
         self._at_last_drain: dict[bytes, Entry | None] = {}
-        self.apply(entries.items())
-        self._at_last_drain.clear()
+        self._guard: GuardSet | None = None
+        self._drift = 0.0  # the weight that has changed since the guard set was scored
+        for key, entry in store.entries.items():
+            self._count(key, None, entry)
+
+    @property
+    def guard(self) -> GuardSet:
+        """Scored anew if the model has drifted. Ask while the model is the sum of the entries."""
+        if self._guard is None or self._drift > RESCORE_AFTER * self.model.class_count_.sum():
+            self._guard = GuardSet(self.entries, self.model, self._budget, self.config)
+            self._drift = 0.0
+        return self._guard
+
+    def rescore_guard(self) -> None:
+        """Have the guard set scored anew after any change, however small."""
+        if self._drift:
+            self._guard = None
 
     def lesson(self, key: bytes) -> Lesson | None:
         entry = self.entries.get(key)
@@ -46,31 +59,34 @@ class LearnerState:
         return _votes(self._at_last_drain.get(key))
 
     def apply(self, changes: Iterable[Change]) -> None:
-        """Store the changes and count them in the model."""
-        replaced = []
-        for key, new in changes:
-            old = self.entries.get(key)
-            if new != old:
-                self.store(key, new)
-                replaced.append((old, new))
+        """Store the changes, and teach them to the model."""
+        replaced = [(self.put(key, it), it) for key, it in changes if it != self.entries.get(key)]
         learn_replacements(self.model, replaced)
 
-    def store(self, key: bytes, new: Entry | None) -> None:
-        """Store one change that the caller has already counted in the model."""
-        old = self.entries.pop(key, None)
+    def put(self, key: bytes, new: Entry | None) -> Entry | None:
+        """Store a change that the caller teaches the model itself. Returns the old entry."""
+        old = self.store.put(key, new)
         self._at_last_drain.setdefault(key, old)
-        self.revision += 1
-        if old is not None:
-            self._count_entry(key, old, -1)
-        if new is not None:
-            self.entries[key] = new
-            self._count_entry(key, new, 1)
-        self._count_votes(_votes(old), _votes(new))
+        self._count(key, old, new)
+        self._drift += abs(_signed_weight(new) - _signed_weight(old))
+        return old
 
     def drain(self) -> list[Change]:
         """What differs from the last drain, in the order in which it first changed."""
         before, self._at_last_drain = self._at_last_drain, {}
         return [(key, new) for key, old in before.items() if (new := self.entries.get(key)) != old]
+
+    def _count(self, key: bytes, old: Entry | None, new: Entry | None) -> None:
+        for sign, entry in ((-1, old), (1, new)):
+            if isinstance(entry, Lesson):
+                self.lesson_bytes += sign * footprint(entry)
+            elif isinstance(entry, TrafficSample):
+                self.sample_bytes += sign * footprint(entry)
+                self.credit_used += sign * entry.credit
+                _index(self.samples, key, entry, sign)
+            elif entry is not None:
+                _index(self.marks.setdefault(entry.reporter, {}), key, entry, sign)
+        self._count_votes(_votes(old), _votes(new))
 
     def _count_votes(self, old: Collection[Vote], new: Collection[Vote]) -> None:
         if old and new:  # Most of a crowd's votes stay, and need not be counted again.
@@ -78,24 +94,7 @@ class LearnerState:
             old, new = before - after, after - before
         for sign, votes in ((-1, old), (1, new)):
             for vote in votes:
-                self.allowances.count(vote, sign)
-                self.credit.count(vote, sign)
-
-    def _count_entry(self, key: bytes, entry: Entry, sign: int) -> None:
-        if isinstance(entry, Lesson):
-            self.lessons += sign
-            self.lesson_bytes += sign * footprint(entry)
-            origin = entry.origin
-            if origin == "operator":
-                _index(self.corrections, key, entry, sign)
-            if entry.label == "ham" and origin != "user":
-                _index(self.known_ham, key, entry, sign)
-        elif isinstance(entry, TrafficSample):
-            self.traffic_bytes += sign * footprint(entry)
-            self.credit.used += sign * entry.credit
-            _index(self.traffic, key, entry, sign)
-        else:
-            _index(self.marks.setdefault(entry.reporter, {}), key, entry, sign)
+                self.accounts.count(vote, sign)
 
 
 def _index(index: dict[bytes, Indexed], key: bytes, entry: Indexed, sign: int) -> None:
@@ -107,3 +106,10 @@ def _index(index: dict[bytes, Indexed], key: bytes, entry: Indexed, sign: int) -
 
 def _votes(entry: Entry | None) -> tuple[Vote, ...]:
     return entry.votes if isinstance(entry, Lesson) else ()
+
+
+def _signed_weight(entry: Entry | None) -> float:
+    """Positive for spam and negative for ham."""
+    if isinstance(entry, Lesson):
+        return entry.weight if entry.label == "spam" else -entry.weight
+    return -entry.weight * entry.messages if isinstance(entry, TrafficSample) else 0.0

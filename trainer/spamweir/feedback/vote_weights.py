@@ -1,120 +1,77 @@
 """How much a vote weighs."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 from msgspec.structs import replace
 
-from spamweir.feedback.allowance import REPORTER_CAP
-from spamweir.feedback.credit import credit_rate
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
 from spamweir.feedback.state import LearnerState
-from spamweir.feedback.votes import QUORUM, lead
-from spamweir.feedback.weight_probe import MAX_WEIGHT, THRESHOLDS, WeightProbe
+from spamweir.feedback.votes import weight_for
+from spamweir.feedback.weight_probe import WeightProbe
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.model.weighting import whole_steps
 from spamweir.store.lessons import Vote
 
-USER_SHARE = 0.6  # of the error weight
-# A label that the model finds less likely than PLAUSIBLE is only partly believed.
-PLAUSIBLE, LEAST_CREDENCE = 0.2, 0.15
-# A missed spam may weigh this once a quorum reports its variants, and as much more for each user.
-WEIGHT_PER_BACKER = 8.0
-MOST_VARIANTS = 30  # that are searched for backers
-# With more credit unspent than this, the counterweight is not keeping up.
-MOST_UNSPENT_CREDIT = 10.0
-
 
 class VoteWeighter:
-    """Each method leaves the probe at whatever weight it tried last."""
+    """Each method returns the vote with its weights, and leaves the probe at any weight."""
 
     def __init__(self, state: LearnerState, near_duplicates: NearDuplicateIndex) -> None:
-        self._state = state
-        self._near_duplicates = near_duplicates
+        self._state, self._config = state, state.config
+        self._reported_spam = near_duplicates.reported_spam
 
-    def weigh_operator_vote(self, vote: Vote, probe: WeightProbe) -> Vote:
-        """A seed gets its error weight. A correction gets whatever makes the model sure of it."""
+    def weigh_seed(self, vote: Vote, probe: WeightProbe) -> Vote:
         probe.set(vote.label, 0.0)
-        if vote.origin == "seed":
-            return replace(vote, weight=probe.error_weight())
-        score, weight = probe.score(), probe.error_weight()
-        return _weighed(vote, score, weight, boost=max(0.0, probe.raise_until_confident() - weight))
+        return replace(vote, weight=probe.error_weight())
+
+    def weigh_correction(self, vote: Vote, probe: WeightProbe, threshold: float) -> Vote:
+        """As much as makes the model confident, so that the message's variants follow it."""
+        probe.set(vote.label, 0.0)
+        score, weight = probe.score(), whole_steps(probe.size_factor * probe.error_weight())
+        probe.set(vote.label, weight)
+        return self._weighed(vote, score, weight, probe.raise_until_confident(threshold))
 
     def weigh_user_vote(
-        self, vote: Vote, others: Sequence[Vote], probe: WeightProbe, least: float
+        self, vote: Vote, others: Sequence[Vote], probe: WeightProbe, threshold: float
     ) -> Vote:
-        """A share of the error that the votes on its side leave, and more if users back it.
-
-        `least` is above zero for a vote that stands for several anonymous users.
-        """
-        # Voting a lesson down is influence too, even where the model would not miss it.
-        opposed = min(probe.weight, USER_SHARE) if probe.label != vote.label else 0.0
-        users = [other for other in others if other.origin == "user"]
-        is_backed = lead(users, vote.label) + 1 >= QUORUM
-        allies = [user for user in users if user.label == vote.label]
-        side = sum([ally.weight + (ally.boost if is_backed else 0.0) for ally in allies], 0.0)
-        probe.set(vote.label, side)
+        """A share of the error that the other votes for its label leave, and more for a quorum."""
+        share = self._config.user_share * probe.size_factor
+        # Voting a lesson down is influence too, even where the model would not miss the lesson.
+        opposed = min(probe.weight, share) if probe.label != vote.label else 0.0
+        allies = weight_for([other for other in others if other.origin == "user"], vote.label)
+        probe.set(vote.label, allies)
         score = probe.score()
-        wanted = max(self._share(vote, score) * probe.error_weight(), opposed, least)
-        weight = whole_steps(min(wanted, self._state.allowances.left(vote)))
-        if is_backed:
-            probe.set(vote.label, side + weight)
-            return _weighed(vote, score, weight, boost=probe.raise_until_confident())
+        wanted = max(share * probe.error_weight(), opposed)
+        weight = whole_steps(min(wanted, max(self._state.accounts.weight_left(vote), 0.0)))
+        if vote.label == "ham":
+            return self._weighed(vote, score, weight)
 
-        withheld = whole_steps(weight * self._doubt(vote, score))
-        weight -= withheld
-        probe.set(vote.label, side + weight)
-        if vote.label == "spam" and score <= THRESHOLDS.spam and not least:
-            weight = self._weigh_missed_spam(vote, probe, score, weight)
-        # What is withheld earns no credit.
-        return replace(_weighed(vote, score, weight, boost=0.0), boost=withheld)
+        backers = self._backers(others, probe)
+        probe.set("spam", allies + weight)
+        if len(backers | {vote.reporter}) >= self._config.quorum:
+            return self._weighed(vote, score, weight, probe.raise_until_confident(threshold))
+        if vote.reporter in backers:  # Or one user could block a template a copy at a time.
+            return vote
+        if score < NO_OPINION:  # One click may be a mistake.
+            probe.lower_until_delivered(threshold, least=allies)
+        return self._weighed(vote, score, probe.weight - allies)
 
-    def _share(self, vote: Vote, score: float) -> float:
-        """While there is no traffic to weigh against them, reports of caught spam teach less."""
-        unspent = self._state.credit.unspent
-        if vote.label == "spam" and score >= NO_OPINION and unspent > MOST_UNSPENT_CREDIT:
-            return USER_SHARE * (MOST_UNSPENT_CREDIT / unspent) ** 2
-        return USER_SHARE
+    def _backers(self, others: Sequence[Vote], probe: WeightProbe) -> set[str | None]:
+        """The users who have reported this message or a variant as spam."""
+        variants = self._reported_spam.variants(probe.wording)
+        backers: set[str | None] = set()
+        for votes in (others, *(lesson.votes for lesson in variants)):
+            backers |= {it.reporter for it in votes if it.label == "spam" and it.origin == "user"}
+            if len(backers) >= self._config.quorum:
+                break
+        return backers
 
-    def _doubt(self, vote: Vote, score: float) -> float:
-        """The share of a named user's weight that waits for backers.
+    def _weighed(self, vote: Vote, score: float, weight: float, boost: float = 0.0) -> Vote:
+        """With its credit: the counterweight that it calls for, or that it stands in for.
 
-        It grows with the model's certainty that they are wrong, and with what they have taught.
+        Unreported traffic holds missed spam, so a fixed rate would run away: more misses, more
+        reports, more spam learned as ham. Wide misses are the sign of that, and earn less.
         """
-        if vote.reporter is None:
-            return 0.0
-        belief = score if vote.label == "spam" else 1 - score
-        credence = min(1.0, LEAST_CREDENCE + belief / PLAUSIBLE)
-        return 1 - credence * self._state.allowances.left(vote) / REPORTER_CAP
-
-    def _weigh_missed_spam(
-        self, vote: Vote, probe: WeightProbe, score: float, weight: float
-    ) -> float:
-        """Users who report variants back one another, but nobody backs themselves."""
-        side = probe.weight - weight
-        # These would otherwise start a race of weights with the operator's correction.
-        if any(self._near_duplicates.corrected_ham.variants(probe.wording)):
-            return 0.0
-        variants = islice(
-            self._near_duplicates.reported_spam.variants(probe.wording), MOST_VARIANTS
-        )
-        backers = {it.reporter for lesson in variants for it in lesson.votes if it.label == "spam"}
-        if vote.reporter is not None and vote.reporter in backers:
-            return 0.0
-        reporters = len(backers | {vote.reporter})
-        if reporters >= QUORUM and score < THRESHOLDS.ham:
-            most = (reporters - QUORUM + 1) * WEIGHT_PER_BACKER
-            return weight + probe.raise_until_confident(min(most, MAX_WEIGHT))
-        if score >= (THRESHOLDS.ham if backers else NO_OPINION):
-            return weight
-        # One click may be a mistake, so it cannot block a message that the model would pass.
-        while probe.score() > THRESHOLDS.spam:
-            weight = whole_steps(0.9 * weight)
-            probe.set("spam", side + weight)
-        return weight
-
-
-def _weighed(vote: Vote, score: float, weight: float, boost: float) -> Vote:
-    """The vote with its weight, and the credit for that at its message's score."""
-    rate = credit_rate(score) if vote.label == "spam" else 1.0
-    return replace(vote, weight=weight, boost=boost, credit=whole_steps(rate * weight) + boost)
+        is_spam = vote.label == "spam"
+        rate = self._config.credit_rate * min(score / NO_OPINION, 1.0) if is_spam else 1.0
+        return replace(vote, weight=weight, boost=boost, credit=whole_steps(rate * weight) + boost)

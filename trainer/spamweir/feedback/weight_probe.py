@@ -1,70 +1,79 @@
 """Trying a message on the model at one weight after another."""
 
+import numpy as np
+from scipy.special import expit, logit
+
+from spamweir.config import PolicyConfig
 from spamweir.features.batches import TextBatch
 from spamweir.features.vectorizer import VECTORIZER
 from spamweir.feedback.near_duplicates import wording
-from spamweir.messages import Message
+from spamweir.messages import Message, Messages
 from spamweir.model.naive_bayes import SparseMultinomialNB
-from spamweir.model.scoring import Scorer
-from spamweir.model.verdicts import Thresholds
-from spamweir.model.weighting import error_weights, whole_steps
+from spamweir.model.scoring import Floats, Scorer
+from spamweir.model.table import usual_features
+from spamweir.model.verdicts import NO_OPINION
+from spamweir.model.weighting import WEIGHT_STEP, error_weights, whole_steps
 from spamweir.reports import Label
 from spamweir.store.lessons import Lesson
 
-THRESHOLDS = Thresholds()  # Learning goes by the defaults, whatever the operator's are.
-# Well past the thresholds, so that a message's variants get its verdict too.
-SURE_SPAM, SURE_HAM = 0.98, 0.15
-MAX_WEIGHT = 64.0
-# Each rise is this share of the weight so far, or the least rise.
-RISE_SHARE, LEAST_RISE = 1 / 4, 1 / 4
-# A spam's own names and links can make the model sure of it. For its variants' sake it gets this
-# many times its rise again, up to a limit.
-OVERSHOOT, MOST_OVERSHOOT = 3, 4.0
-
 
 class WeightProbe:
-    """One message, whose label and weight in the model can be set at will."""
+    """One message, whose label and weight in the model can be set at will.
 
-    def __init__(self, model: SparseMultinomialNB, message: Message, lesson: Lesson | None) -> None:
-        self._model, self._scorer = model, Scorer(model.table)
-        self._batch, self._row = TextBatch.of([message]), VECTORIZER.transform([message])
-        self._score: float | None = None
+    Whoever changes them must end with `follow`, for the lesson that is stored.
+    """
+
+    def __init__(
+        self,
+        model: SparseMultinomialNB,
+        message: Message,
+        lesson: Lesson | None,
+        config: PolicyConfig,
+    ) -> None:
+        self._model, self._scorer, self._config = model, Scorer(model.table), config
+        alone = Messages([message.text])
+        self._batch, self._row = TextBatch.of(alone), VECTORIZER.transform(alone)
+        self.message, self.buckets = message, self._row.indices
         self.wording = wording(self._row, 0)
         self.label: Label = lesson.label if lesson else "ham"
         self.weight = lesson.weight if lesson else 0.0
+        # A text with a hundred times the usual features would move a hundred times the counts.
+        usual = usual_features(model.table) or len(self.buckets)
+        self.size_factor = min(1.0, config.size_limit * usual / len(self.buckets))
 
     def set(self, label: Label, weight: float) -> None:
         if label != self.label:
             self.set(self.label, 0.0)
         if weight != self.weight:
             self._model.partial_fit(self._row, label == "spam", sample_weight=weight - self.weight)
-            self._score = None
         self.label, self.weight = label, weight
 
+    def follow(self, lesson: Lesson | None) -> None:
+        self.set(lesson.label if lesson else self.label, lesson.weight if lesson else 0.0)
+
     def score(self) -> float:
-        if self._score is None:
-            self._score = float(self._scorer.score_batch(self._batch)[0])
-        return self._score
+        return float(self._scorer.score_batch(self._batch)[0])
 
     def error_weight(self) -> float:
         return float(error_weights(self._model, self._batch, self._row, self.label == "spam")[0])
 
-    def is_disobeyed(self) -> bool:
-        """Whether a trained model gives the message another verdict than its label."""
-        score = self.score()
-        obeyed = score > THRESHOLDS.spam if self.label == "spam" else score < THRESHOLDS.ham
-        return not obeyed and self._scorer.trained
+    def log_ratios(self) -> Floats:
+        """Those of `buckets`: all that this message's weight changes for other messages."""
+        return np.asarray(self._model.table["log_ratios"][self.buckets], np.float64)
 
-    def raise_until_confident(self, most: float = MAX_WEIGHT) -> float:
-        """Raise the weight, up to `most`, until the model is sure. Returns the rise."""
-        start = self.weight
-        while self.weight < most and not self._is_sure() and self._scorer.trained:
-            rise = max(LEAST_RISE, whole_steps(RISE_SHARE * self.weight))
-            self.set(self.label, min(self.weight + rise, most))
-        if self.label == "spam" and self.weight > start:
-            overshoot = min(OVERSHOOT * (self.weight - start), MOST_OVERSHOOT)
-            self.set(self.label, min(self.weight + overshoot, most))
+    def raise_until_confident(self, spam_threshold: float) -> float:
+        """Raise the weight until the score is far enough on its label's side. Returns the rise."""
+        start, margin = self.weight, self._config.confidence_margin
+        goal = expit(logit(spam_threshold) + margin if self.label == "spam" else -margin)
+        most = whole_steps(self._config.max_weight * self.size_factor)
+        while self._scorer.trained and self.weight < most and not self._has_passed(goal):
+            self.set(self.label, min(whole_steps(1.25 * self.weight) + WEIGHT_STEP * 64, most))
         return self.weight - start
 
-    def _is_sure(self) -> bool:
-        return self.score() >= SURE_SPAM if self.label == "spam" else self.score() <= SURE_HAM
+    def lower_until_delivered(self, spam_threshold: float, least: float) -> None:
+        """Lower the weight, down to `least`, until the message is not blocked."""
+        while self.weight > least and self.score() > max(spam_threshold, NO_OPINION):
+            self.set(self.label, max(whole_steps(0.8 * self.weight), least))
+
+    def _has_passed(self, goal: float) -> bool:
+        return self.score() >= goal if self.label == "spam" else self.score() <= goal

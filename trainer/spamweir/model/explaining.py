@@ -99,14 +99,14 @@ def _top_spans(
 def _pieces(
     glyph_table: Glyphs, codes: Codes, table: ScoringTable, scratch: BufferPair
 ) -> tuple[Spans, Floats, float]:
-    """Each piece's span and contribution, and the contribution of the measures."""
+    """Each piece's span and contribution, and what the message's shape adds."""
     judgement, slots = judge(glyph_table, codes, table, scratch)
     buffers = scratch[0]
     if judgement.stop - judgement.start != slots.used or judgement.start:
         slots = extract_for_scoring(
             glyph_table, codes[judgement.start : judgement.stop], table, buffers
         )
-    by_token, rest = _token_contributions(table, buffers, slots)
+    by_token = _token_contributions(table, buffers, slots)
     spans, contributions = np.empty((slots.pairs, 2), np.int64), np.zeros(slots.pairs)
     piece, first = -1, 0
     for token in range(slots.pairs):
@@ -115,7 +115,7 @@ def _pieces(
         start, stop = span_of(buffers, first, token)
         spans[piece, 0], spans[piece, 1] = judgement.start + start, judgement.start + stop
         contributions[piece] += judgement.scale * by_token[token]
-    return spans[: piece + 1], contributions[: piece + 1], judgement.scale * rest
+    return spans[: piece + 1], contributions[: piece + 1], judgement.log_odds - contributions.sum()
 
 
 @kernel
@@ -134,9 +134,9 @@ def _continues(buffers: ScratchBuffers, contributions: Floats, first: int, token
 @kernel
 def _token_contributions(
     table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots
-) -> tuple[Floats, float]:
+) -> Floats:
     """Share each feature's contribution among the tokens that it came from."""
-    contributions, rest, normaliser = np.zeros(slots.pairs), 0.0, normaliser_of(table)
+    contributions, normaliser = np.zeros(slots.pairs), normaliser_of(table)
     tokens = _token_at_each_place(buffers, slots)
     for slot in range(slots.measures):
         contribution = contribution_of(table, buffers.buckets[slot], normaliser)
@@ -145,9 +145,7 @@ def _token_contributions(
             start, stop = start + 1, stop - 1
         contributions[tokens[start]] += contribution / 2
         contributions[tokens[stop - 1]] += contribution / 2
-    for slot in range(slots.measures, slots.end):
-        rest += contribution_of(table, buffers.buckets[slot], normaliser)
-    return contributions, rest
+    return contributions
 
 
 @kernel

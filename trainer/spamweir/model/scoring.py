@@ -18,9 +18,9 @@ from spamweir.model.table import (
     ScoringTable,
     contribution_of,
     is_trained,
-    log_odds,
     normaliser_of,
     prefetch_features,
+    weigh_row,
 )
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.text.buffers import ScratchBuffers
@@ -36,9 +36,10 @@ PART_ODDS = 2.75
 
 
 class Judgement(NamedTuple):
-    """The log-odds of spam, the code points that decided them, and the scale of their row."""
+    """A message's `RowOdds`, and the code points of the part that they come from."""
 
     log_odds: float
+    unbounded: float
     start: int
     stop: int
     scale: float
@@ -86,10 +87,10 @@ def judge(
 ) -> tuple[Judgement, FeatureSlots]:
     """Judge one message. The features of its first section stay in `scratch[0]`."""
     slots = extract_for_scoring(glyph_table, codes, table, scratch[0])
-    odds, scale, features = log_odds(table, scratch[0], slots)
-    judgement = Judgement(odds, 0, slots.used, scale)
+    odds, unbounded, scale, features = weigh_row(table, scratch[0], slots)
+    judgement = Judgement(odds, unbounded, 0, slots.used, scale)
     if odds < PART_ODDS and is_trained(table):
-        is_long = features >= LONG * _usual_features(table) or slots.used < len(codes)
+        is_long = features >= LONG * _usual_ham_features(table) or slots.used < len(codes)
         if is_long:
             judgement = _by_parts(glyph_table, codes, table, scratch, slots, judgement)
     return judgement, slots
@@ -110,7 +111,7 @@ def extract_for_scoring(
 
 
 @kernel
-def _usual_features(table: ScoringTable) -> float:
+def _usual_ham_features(table: ScoringTable) -> float:
     return float(table.class_totals[HAM] / table.class_weights[HAM])
 
 
@@ -129,12 +130,12 @@ def _by_parts(
     while True:
         contribution, start, stop = _worst_stretch(table, buffers, section)
         # A few bad words are no message: they must add as much as a spam of the usual size.
-        if contribution > np.sqrt(_usual_features(table)):
+        if contribution > np.sqrt(_usual_ham_features(table)):
             start, stop = offset + start, offset + stop
             part = extract_for_scoring(glyph_table, codes[start:stop], table, spare)
-            odds, scale, _ = log_odds(table, spare, part)
+            odds, unbounded, scale, _ = weigh_row(table, spare, part)
             if odds >= PART_ODDS:
-                return Judgement(odds, start, stop, scale)
+                return Judgement(odds, unbounded, start, stop, scale)
         offset += section.used
         if offset == len(codes):
             return whole

@@ -1,10 +1,10 @@
 """Naive Bayes in the form that kernels score with: a log ratio of counts for each bucket."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from spamweir.compiled import inlined, kernel, prefetch
+from spamweir.compiled import at, inlined, kernel, prefetch
 from spamweir.features.hashing import N_BUCKETS
 from spamweir.features.tokens import IDEOGRAPH_SHARE, NO_BUCKET, FeatureSlots, measure_bucket
 from spamweir.text.buffers import ScratchBuffers
@@ -14,6 +14,12 @@ ALPHA = 0.3  # MultinomialNB's smoothing
 SHARPNESS = 1.2  # the length to which a familiar text's row is scaled
 ENOUGH_WEIGHT = 6.0  # of each class before the model has an opinion: eight or nine messages
 HAM, SPAM = 0, 1
+
+# Shape (the measures) may tip a verdict, but never make one. Towards ham and towards spam, the
+# log-odds stay within SHAPE_ALONE, which is unsure, plus SHAPE_GAIN times those of the words.
+SHAPE_ALONE = 0.8, 0.4
+SHAPE_GAIN = 4.0, 1.5
+BRIEF = 0.5  # a text with under this share of the usual features counts for less as spam
 
 # A feature is known if its bucket holds this many times the mean. Merely being above zero proves
 # nothing in a large model, where collisions have reached most buckets.
@@ -43,6 +49,13 @@ TABLE = np.dtype(
 )
 
 ScoringTable = Any  # one record of TABLE, which kernels pass as a bare pointer
+
+
+class RowOdds(NamedTuple):
+    log_odds: float
+    unbounded: float  # naive Bayes' own, before shape is bounded
+    scale: float  # the value of each feature in the row
+    features: int
 
 
 @kernel
@@ -79,27 +92,49 @@ def contribution_of(table: ScoringTable, bucket: int, normaliser: float) -> floa
 
 @inlined
 def prefetch_features(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots) -> None:
-    """Start loading what `log_odds` will look up, which lies scattered over megabytes."""
+    """Start loading what `weigh_row` will look up, which lies scattered over megabytes."""
     for token in range(slots.pairs):
         prefetch(table.totals, buffers.buckets[token])
     for slot in range(slots.measures):
         prefetch(table.log_ratios, buffers.buckets[slot])
 
 
+@kernel
+def usual_features(table: ScoringTable) -> float:
+    """The mean number of features in what the model has learned, or 0 before it has learned."""
+    weight = table.class_weights[HAM] + table.class_weights[SPAM]
+    return float((table.class_totals[HAM] + table.class_totals[SPAM]) / weight) if weight else 0.0
+
+
 @inlined
-def log_odds(
-    table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots
-) -> tuple[float, float, int]:
-    """The log-odds of the text in the buffers, its row's scale, and its number of features."""
-    total, informative, features = 0.0, 0, 0
-    for slot in range(slots.end):
-        log_ratio = table.log_ratios[buffers.buckets[slot]]
+def weigh_row(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots) -> RowOdds:
+    """The log-odds of the text in the buffers."""
+    features = 0
+    for slot in range(slots.end):  # By itself, this loop vectorises.
+        features += buffers.buckets[slot] != NO_BUCKET
+    normaliser = normaliser_of(table)
+    words = _sum_contributions(table, buffers, 0, slots.measures, normaliser)
+    both = words + _sum_contributions(table, buffers, slots.measures, slots.end, normaliser)
+    # A few words are scant evidence of spam to a model whose messages are far longer.
+    length = max(features, BRIEF * usual_features(table)) if both > 0 else features
+    scale = SHARPNESS * _familiarity(table, buffers, slots) / np.sqrt(features)
+    scale *= np.sqrt(features / length)
+    words, both = scale * words, scale * both
+    lowest = -SHAPE_ALONE[HAM] + SHAPE_GAIN[HAM] * min(words, 0.0)
+    highest = SHAPE_ALONE[SPAM] + SHAPE_GAIN[SPAM] * max(words, 0.0)
+    return RowOdds(min(max(both, lowest), highest), both, scale, features)
+
+
+@inlined
+def _sum_contributions(
+    table: ScoringTable, buffers: ScratchBuffers, start: int, stop: int, normaliser: float
+) -> float:
+    total, informative = 0.0, 0
+    for slot in range(start, stop):
+        log_ratio = table.log_ratios[buffers.buckets[at(slot)]]
         total += log_ratio
         informative += log_ratio != 0
-    for slot in range(slots.end):  # By itself, this one vectorises.
-        features += buffers.buckets[slot] != NO_BUCKET
-    scale = SHARPNESS * _familiarity(table, buffers, slots) / np.sqrt(features)
-    return scale * (total + informative * normaliser_of(table)), scale, features
+    return total + informative * normaliser
 
 
 @inlined

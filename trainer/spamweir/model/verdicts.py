@@ -32,3 +32,23 @@ class Thresholds:
         """The index in `VERDICTS` of each score's verdict."""
         indexes: NDArray[np.uint8] = (scores >= self.ham).astype("uint8") + (scores > self.spam)
         return indexes
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What sets the spam threshold: the share of good messages that may be blocked, or a number."""
+
+    max_good_blocked: float = 0.003
+    fixed_threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 < self.max_good_blocked < 1:
+            raise UserError(
+                "The share of good messages that may be blocked must be above 0% and below 100%, "
+                f"not {100 * self.max_good_blocked:g}%."
+            )
+        if self.fixed_threshold is not None:
+            Thresholds(spam=self.fixed_threshold)  # Raises if it is out of range.
+
+
+DEFAULT_BUDGET = Budget()

@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 from spamweir.compiled import kernel
 from spamweir.features.batches import Bounds, TextBatch
 from spamweir.features.buffers import BufferPair, thread_buffers
+from spamweir.features.hashing import N_BUCKETS
 from spamweir.features.vectorizer import Buckets
 from spamweir.model.naive_bayes import Labels, SparseMultinomialNB, add_row, csr_arrays
 from spamweir.model.scoring import Floats, judge
@@ -26,11 +27,19 @@ def error_weights(
 ) -> Floats:
     """The weight, from 0 to 1, that each message gets once those before it have been learned.
 
-    `rows` are the messages as the vectorizer gives them. The model is left as it was.
+    `rows` are the messages as the vectorizer gives them. The model changes during the call
+    and ends as it was, so no other thread may be using it.
     """
     labels = np.full(len(batch), is_spam, np.int64)
     texts, state = (GLYPH_TABLE, batch.codes, batch.bounds), (model.feature_count_, model.table)
     return _error_weights(*texts, *csr_arrays(rows), labels, *state, thread_buffers())
+
+
+def separate_error_weights(
+    model: SparseMultinomialNB, batch: TextBatch, is_spam: ArrayLike
+) -> Floats:
+    """The weight that each message would get if it were the next to be learned."""
+    return error_weights(model, batch, csr_matrix((len(batch), N_BUCKETS)), is_spam)
 
 
 @kernel
@@ -59,7 +68,7 @@ def _error_weights(
             add_row(values[last], buckets[last], labels[row - 1], weights[row - 1], counts, table)
         text = codes[code_bounds[row] : code_bounds[row + 1]]
         judgement, _ = judge(glyph_table, text, table, scratch)
-        weights[row] = _error_weight(judgement.log_odds, label, table)
+        weights[row] = _error_weight(judgement.unbounded, label, table)
     for row in range(len(labels) - 1):
         counted = slice(bounds[row], bounds[row + 1])
         add_row(values[counted], buckets[counted], labels[row], -weights[row], counts, table)

@@ -12,9 +12,10 @@ from spamweir.features.tokens import MEASURES
 from spamweir.features.vectorizer import VECTORIZER
 from spamweir.messages import Message, Messages
 from spamweir.model.naive_bayes import SparseMultinomialNB
+from spamweir.model.rules import Rules
 from spamweir.model.table import HAM
 from spamweir.reports import Label
-from spamweir.store.lessons import Change, Entry, Lesson, TrafficSample
+from spamweir.store.lessons import Change, Entry, Lesson, TrafficSample, lesson_key
 
 CHUNK = 2**18  # characters vectorised at once
 
@@ -26,11 +27,19 @@ class LessonStore:
         self._entries: dict[bytes, Entry] = {}
         self.model = SparseMultinomialNB.empty()
         self.lessons: dict[Label, int] = {"spam": 0, "ham": 0}
+        self._corrections: dict[bytes, Lesson] = {}
+        self._rules: Rules | None = None
         self.apply(changes)
 
     @property
     def entries(self) -> Mapping[bytes, Entry]:
         return self._entries
+
+    @property
+    def rules(self) -> Rules:
+        """A snapshot of the operator's corrections."""
+        self._rules = self._rules or _rules_of(self._corrections)
+        return self._rules
 
     def apply(self, changes: Iterable[Change]) -> bool:
         """Store and learn the changes, the last for each key winning. True if a count changed."""
@@ -45,7 +54,19 @@ class LessonStore:
         for sign, entry in ((-1, old), (1, new)):
             if isinstance(entry, Lesson):
                 self.lessons[entry.label] += sign
+        if self._corrections.pop(key, None):
+            self._rules = None
+        if isinstance(new, Lesson) and new.origin == "operator":
+            self._corrections[key], self._rules = new, None
         return old
+
+
+def _rules_of(corrections: Mapping[bytes, Lesson]) -> Rules:
+    whole = {key for key, lesson in corrections.items() if key == lesson_key(lesson.message)}
+    return Rules(
+        by_text={it.text: it.label for key, it in corrections.items() if key in whole},
+        by_digest={key[1:]: it.label for key, it in corrections.items() if key not in whole},
+    )
 
 
 def learn_replacements(

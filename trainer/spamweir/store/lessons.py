@@ -4,7 +4,6 @@ Fields are stored by position. A later format may append fields that have defaul
 change needs a new `FORMAT_VERSION` and a reader for this one.
 """
 
-from hashlib import blake2b
 from typing import Annotated, Literal
 
 import msgspec
@@ -13,8 +12,9 @@ import numpy as np
 from spamweir.errors import UserError
 from spamweir.features.hashing import N_BUCKETS
 from spamweir.features.tokens import FEATURES_VERSION
-from spamweir.messages import Message
+from spamweir.messages import Message, digest
 from spamweir.reports import Label
+from spamweir.text.glyphs import without_padding
 
 FORMAT_VERSION = 1
 MAX_ENTRY_BYTES = 500_000
@@ -31,15 +31,23 @@ class _Stored(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 class Vote(_Stored, frozen=True):
-    """One reporter's standing word on a message."""
+    """One reporter's latest report on a message. `time` is the report's own timestamp."""
 
     reporter: str | None
     label: Label
     time: int
     origin: Origin
     weight: Weight = 0.0
-    boost: Weight = 0.0  # more weight, which a user's vote has only while a quorum backs it
-    credit: Weight = 0.0  # counterweight that a spam vote earns, or that a ham vote stands in for
+    boost: Weight = 0.0  # more weight, for a correction or a vote that completes a quorum
+    credit: Weight = 0.0  # counterweight that a spam vote calls for, or that a ham vote supplies
+    received: int = 0  # by the learner's clock, which a user cannot forge
+    harm: Annotated[float, msgspec.Meta(ge=-(2**40), le=2**40)] = 0.0  # to the guard set
+    held: bool = False  # it counts for nothing until the operator accepts it
+
+    @property
+    def learned_at(self) -> int:
+        """The operator's votes, and those from before `received` was stored, go by their time."""
+        return self.received or self.time
 
 
 class Lesson(_Stored, frozen=True, tag="lesson"):
@@ -124,7 +132,9 @@ def decode_entry(value: bytes) -> Entry:
 
 def storable(message: Message) -> Message:
     """The message as a lesson keeps it: cut to the limit, with "?" for each lone surrogate."""
-    text = message.text[:MAX_TEXT_CHARACTERS]
+    text = message.text
+    if len(text) > MAX_TEXT_CHARACTERS:  # Invisible padding must not push the words out.
+        text = without_padding(text)[:MAX_TEXT_CHARACTERS]
     return Message(text if text.isascii() else text.encode(errors="replace").decode())
 
 
@@ -135,12 +145,8 @@ def storable_reporter(reporter: str) -> str:
     return digest(reporter).hex()
 
 
-def digest(text: str) -> bytes:
-    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
-
-
 def lesson_key(message: Message) -> bytes:
-    """The key of the lesson that keeps this storable message."""
+    """The key of a message's lesson. It stands for the whole text, even if a part is kept."""
     return b"L" + digest(message.text)
 
 

@@ -19,6 +19,9 @@ class Summary:
     origins: dict[str, int]  # lessons by who decided them: user, operator or seed
     reporters: int
     top_reporters: list[tuple[str, float]]  # those who taught the most, with their weights
+    held: list[
+        tuple[str | None, int]
+    ]  # each reporter's held reports, most first; None is anonymous
     traffic_messages: int
     traffic_weight: float
     forget_marks: int
@@ -32,11 +35,11 @@ def summarise(store: LessonStore) -> Summary:
     lessons = [entry for entry in entries if isinstance(entry, Lesson)]
     traffic = [entry for entry in entries if isinstance(entry, TrafficSample) and entry.usable]
     votes = [vote for lesson in lessons for vote in lesson.votes]
-    times = [vote.time for vote in votes if vote.time]  # rows of a model file have none
+    times = [vote.learned_at for vote in votes if vote.time]  # rows of a model file have none
     taught: dict[str, float] = defaultdict(float)
     for vote in votes:
-        if vote.reporter is not None:
-            taught[vote.reporter] += vote.weight
+        if vote.reporter is not None and not vote.held:
+            taught[vote.reporter] += vote.weight + vote.boost
     return Summary(
         lessons=dict(store.lessons),
         weights={
@@ -46,6 +49,7 @@ def summarise(store: LessonStore) -> Summary:
         origins=dict(Counter(lesson.origin for lesson in lessons)),
         reporters=len(taught),
         top_reporters=sorted(taught.items(), key=lambda pair: -pair[1])[:TOP_REPORTERS],
+        held=Counter(vote.reporter for vote in votes if vote.held).most_common(),
         traffic_messages=sum(entry.messages for entry in traffic),
         traffic_weight=sum(entry.messages * entry.weight for entry in traffic),
         forget_marks=sum(isinstance(entry, Forgotten) for entry in entries),

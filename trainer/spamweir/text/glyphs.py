@@ -49,6 +49,20 @@ def code_points(text: str) -> Codes:
     return codes
 
 
+def without_padding(text: str) -> str:
+    """The text without invisible characters, and with at most two spaces in a row.
+
+    It folds to the same glyphs.
+    """
+    codes = code_points(text)
+    codes = codes[GLYPH_TABLE[0][codes] & INVISIBLE == 0]
+    glyphs = GLYPH_TABLE[0][codes]
+    is_space = glyphs & (ANOTHER_FOLLOWS | KIND_MASK << KIND_SHIFT) == SPACE << KIND_SHIFT
+    kept = np.ones(len(codes), bool)
+    kept[2:] = ~(is_space[2:] & is_space[1:-1] & is_space[:-2])
+    return str(codes[kept].astype("<u4").tobytes(), "utf-32-le", "surrogatepass")
+
+
 def _enter(code: int) -> None:
     glyphs = [glyph_for(c) for c in plain(chr(code))[:MAX_GLYPHS]] or [INVISIBLE]
     # The first glyph goes in last, so that no other thread meets half an entry.

@@ -9,6 +9,7 @@ from spamweir.errors import UserError
 from spamweir.feedback import Policy
 from spamweir.messages import Message, Messages
 from spamweir.reports import Receipt, Report
+from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Change, Entry, decode_entry
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.control import Forget, Restore, RestoreChunk, Teach, decode_command
@@ -52,7 +53,7 @@ class Learner:
         self._writer = writer
         self._metrics = metrics
         self._decoder = decoder_for(settings.input)
-        self._policy = Policy(leadership.entries, settings.max_lessons)
+        self._policy = Policy(LessonStore(leadership.entries.items()), settings.max_lessons)
         self._receipts: Counter[tuple[str, Receipt]] = Counter()
         self._refused: list[Reason] = []
         self._written_up_to = 0
@@ -118,7 +119,7 @@ class Learner:
 
     def _learn(self, reports: list[Report]) -> None:
         labels = [report.label for report in reports]
-        self._receipts.update(zip(labels, self._policy.take(reports), strict=True))
+        self._receipts.update(zip(labels, self._policy.take(reports, now_ms()), strict=True))
 
     def _run_commands(self, records: Records) -> Refusals:
         refusals: Refusals = {}

@@ -1,0 +1,42 @@
+"""Every tuned constant of learning from reports. `benchmarks.ablation` shows what each is worth."""
+
+from dataclasses import dataclass
+
+from spamweir.reports import DAY
+
+
+@dataclass(frozen=True)
+class PolicyConfig:
+    # A lesson's influence is bounded.
+    user_share: float = 0.8  # of the error weight, for a user's report
+    size_limit: float = 2.0  # times the usual message's features; a larger one weighs less
+    weekly_allowance: float = 2.0  # the weight that one reporter can teach
+
+    # A few reporters who agree, or the operator, stop a campaign.
+    quorum: int = 3
+    variant_similarity: float = 0.4  # the share of their features that two variants have in common
+    confidence_margin: float = 4.0  # log-odds past the threshold, so that variants pass it too
+    max_weight: float = 64.0
+
+    # Harm is measured before it is accepted, as the share of the guard set's spam that is lost.
+    harm_allowance: float = 0.004  # for each named reporter
+    anonymous_harm_allowance: float = 0.02  # for all reports with no reporter together
+    blocked_cost: float = 10.0  # a share of good messages blocked counts this many times
+    guard_size: int = 1000  # lessons of each label and origin
+
+    # The spam threshold follows the operator's budget.
+    tail_share: float = 0.1  # the highest-scoring good messages, to which a tail is fitted
+    tail_slope: float = 0.75  # real tails fall faster than an exponential, which would be 1
+    prior_messages: float = 100.0  # the default threshold counts as this much evidence
+    min_threshold: float = 0.7  # below it, text that the model knows nothing of would be blocked
+    max_threshold: float = 0.99  # some seeds that are labelled good are spam
+
+    # Unreported traffic is the counterweight.
+    credit_rate: float = 1.6  # the weight of ham that each unit of reported spam calls for
+    traffic_share: float = 0.25  # of the error weight, for an unreported message
+
+    # When the model is full, a lesson's weight counts half for each of these in its age.
+    half_life: int = 90 * DAY
+
+
+CONFIG = PolicyConfig()

@@ -1,0 +1,55 @@
+"""Scoring learned messages as if they were new: each with its own lesson undone."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_matrix
+
+from spamweir.compiled import kernel
+from spamweir.features.batches import Bounds, TextBatch
+from spamweir.features.buffers import BufferPair, thread_buffers
+from spamweir.features.vectorizer import Buckets
+from spamweir.model.naive_bayes import Labels, SparseMultinomialNB, add_row, csr_arrays
+from spamweir.model.scoring import Floats, judge
+from spamweir.model.table import ScoringTable
+from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs
+
+
+def held_out_log_odds(
+    model: SparseMultinomialNB,
+    batch: TextBatch,
+    rows: csr_matrix,
+    is_spam: ArrayLike,
+    weights: ArrayLike,
+) -> tuple[Floats, Floats]:
+    """Each message's log-odds without its weight, and the scale of its row.
+
+    The model changes during the call and ends as it was, so no other thread may be using it.
+    """
+    lessons = np.full(len(batch), is_spam, np.int64), np.full(len(batch), weights, np.float64)
+    texts, state = (GLYPH_TABLE, batch.codes, batch.bounds), (model.feature_count_, model.table)
+    return _held_out(*texts, *csr_arrays(rows), *lessons, *state, thread_buffers())
+
+
+@kernel
+def _held_out(
+    glyph_table: Glyphs,
+    codes: Codes,
+    code_bounds: Bounds,
+    values: Floats,
+    buckets: Buckets,
+    bounds: NDArray[np.int32],
+    labels: Labels,
+    weights: Floats,
+    counts: Floats,
+    table: ScoringTable,
+    scratch: BufferPair,
+) -> tuple[Floats, Floats]:
+    log_odds, scales = np.empty(len(labels)), np.empty(len(labels))
+    for row, label in enumerate(labels):
+        own = slice(bounds[row], bounds[row + 1])
+        add_row(values[own], buckets[own], label, -weights[row], counts, table)
+        text = codes[code_bounds[row] : code_bounds[row + 1]]
+        judgement, _ = judge(glyph_table, text, table, scratch)
+        log_odds[row], scales[row] = judgement.log_odds, judgement.scale
+        add_row(values[own], buckets[own], label, weights[row], counts, table)
+    return log_odds, scales

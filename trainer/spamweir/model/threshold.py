@@ -1,0 +1,37 @@
+"""The spam threshold that keeps to a budget of good messages blocked."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from spamweir.config import PolicyConfig
+from spamweir.model.scoring import Floats
+from spamweir.model.verdicts import Budget, Thresholds
+
+DIGITS = 3
+
+
+def threshold_log_odds(good: Floats, budget: Budget, config: PolicyConfig) -> float:
+    """The threshold as log-odds, given those of a random sample of good messages.
+
+    A sample seldom reaches as far as a budget of 0.3%, so an exponential tail is fitted to its
+    top and extended. A small sample moves the threshold only a little way from the default.
+    """
+    if budget.fixed_threshold is not None:
+        return float(logit(budget.fixed_threshold))
+    default = float(logit(Thresholds.spam))
+    in_tail = int(config.tail_share * len(good))
+    if not in_tail:
+        return default
+    top = np.partition(good, -in_tail - 1)[-in_tail - 1 :]
+    scale = config.tail_slope * (top[1:] - top[0]).mean()
+    estimate = top[0] + scale * np.log(in_tail / len(good) / budget.max_good_blocked)
+    evidence = len(good) / (len(good) + config.prior_messages)
+    blended = evidence * estimate + (1 - evidence) * default
+    return float(min(max(blended, logit(config.min_threshold)), logit(config.max_threshold)))
+
+
+def spam_threshold(good: Floats, budget: Budget, config: PolicyConfig) -> float:
+    """The same as a score, rounded so that it can be shown and given back as a flag."""
+    if budget.fixed_threshold is not None:
+        return budget.fixed_threshold
+    return round(float(expit(threshold_log_odds(good, budget, config))), DIGITS)
