@@ -20,7 +20,10 @@ class PolicyConfig:
 
     # Harm is measured before it is accepted, as the share of the guard set's spam that is lost.
     harm_allowance: float = 0.004  # for each named reporter
-    anonymous_harm_allowance: float = 0.02  # for all reports with no reporter together
+    pooled_harm_allowance: float = 0.02  # for all anonymous spam reports together
+    click: float = 0.5
+    surplus: float = 1.6
+    arr: int = 10
     blocked_cost: float = 10.0  # a share of good messages blocked counts this many times
     guard_size: int = 1000  # lessons of each label and origin
 

@@ -18,7 +18,8 @@ class Accounts:
     def __init__(self, config: PolicyConfig) -> None:
         self._config = config
         self._taught: dict[tuple[str | None, int], float] = {}  # by reporter and week
-        self._harm: dict[str | None, float] = {}
+        self._held: dict[tuple[str | None, int], float] = {}
+        self._harm: dict[tuple[str | None, bool], float] = {}
         self._seeded: dict[Label, float] = {"spam": 0.0, "ham": 0.0}
         self._credit: dict[Label, float] = {"spam": 0.0, "ham": 0.0}
 
@@ -29,23 +30,29 @@ class Accounts:
             return
         self._credit[vote.label] += sign * vote.credit
         if vote.origin == "user":
-            _add(self._harm, vote.reporter, sign * vote.harm)
-            if _is_capped(vote):
+            _add(self._harm, _account(vote), sign * vote.harm)
+            if not is_pooled(vote):
                 _add(self._taught, _weekly_account(vote), sign * vote.weight)
+                _add(self._held, _weekly_account(vote), sign * vote.held)
 
     def weight_left(self, vote: Vote) -> float:
         """How much more this vote's reporter may teach in the week in which it was received."""
-        if not _is_capped(vote):
+        if is_pooled(vote):
             return float("inf")
         return self._config.weekly_allowance - self._taught.get(_weekly_account(vote), 0.0)
 
-    def harm_done(self, reporter: str | None) -> float:
-        return max(self._harm.get(reporter, 0.0), 0.0)
+    def has_held(self, vote: Vote) -> bool:
+        """Whether a vote of the same reporter and week is held."""
+        return not is_pooled(vote) and _weekly_account(vote) in self._held
+
+    def harm_done(self, vote: Vote) -> float:
+        """By all the standing votes of this vote's reporter."""
+        return max(self._harm.get(_account(vote), 0.0), 0.0)
 
     @property
     def credit_earned(self) -> float:
         """The weight of ham that spam reports, and seeds that are mostly spam, call for."""
-        surplus = self._seeded["spam"] - self._config.credit_rate * self._seeded["ham"]
+        surplus = self._seeded["spam"] - self._config.surplus * self._seeded["ham"]
         return self._credit["spam"] + max(surplus, 0.0)
 
     @property
@@ -54,9 +61,16 @@ class Accounts:
         return self._credit["ham"]
 
 
-def _is_capped(vote: Vote) -> bool:
-    """Anonymous spam reports may be all that a service has, so only the guard limits them."""
-    return vote.reporter is not None or vote.label == "ham"
+def is_pooled(vote: Vote) -> bool:
+    """Anonymous spam reports may be all that a service has, so only their harm is limited.
+
+    Anonymous ham reports count as one more reporter.
+    """
+    return vote.reporter is None and vote.label == "spam"
+
+
+def _account(vote: Vote) -> tuple[str | None, bool]:
+    return vote.reporter, is_pooled(vote)
 
 
 def _weekly_account(vote: Vote) -> tuple[str | None, int]:

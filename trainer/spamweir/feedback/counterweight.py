@@ -55,10 +55,10 @@ class Counterweight:
         # Samples go with the reports that paid for them.
         while state.samples and state.credit_used > state.accounts.credit_earned:
             state.apply([(next(reversed(state.samples)), None)])
-        while not self.is_paused and self._arrivals >= SAMPLE_SIZE // 2:
+        while not self.is_paused and self._arrivals >= state.config.arr:
             if not self._is_draw_due() and not self._expire_one(now):
                 return
-            self._arrivals -= SAMPLE_SIZE // 2
+            self._arrivals -= state.config.arr
             if self._is_draw_due() and (messages := self._choose()):
                 self._learn(messages, now)
 

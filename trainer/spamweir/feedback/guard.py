@@ -60,7 +60,7 @@ class GuardSet:
         # Corrections are mistakes that someone noticed, so only seeds are a random sample.
         self._good = np.flatnonzero(is_seed & ~is_spam)
         self._signs = np.where(is_spam, -1.0, 1.0)
-        sizes = np.where(is_spam, is_spam.sum(), (~is_spam).sum()) + config.prior_messages
+        sizes = np.where(is_spam, is_spam.sum(), (~is_spam).sum())
         self._costs = np.where(is_spam, 1.0, config.blocked_cost) / sizes
         self._loss = self._loss_of(self._log_odds)
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from spamweir.feedback.forgetting import is_forgotten
-from spamweir.feedback.guard import GuardSet
+from spamweir.feedback.guard import Impact
+from spamweir.feedback.screening import Screen
 from spamweir.feedback.limits import MAX_VOTES, REMEMBERED_WORDS
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
 from spamweir.feedback.state import LearnerState
@@ -23,7 +24,6 @@ from spamweir.text.buffers import SECTION
 from spamweir.text.glyphs import without_padding
 
 Voter = tuple[bytes, bool, str | None]  # a lesson's key, whether it is the operator, and the name
-HARM_STEP = WEIGHT_STEP**2  # so that sums of harm are exact too
 
 
 class Intake:
@@ -31,6 +31,7 @@ class Intake:
         self._state, self._config = state, state.config
         self._near_duplicates = near_duplicates
         self._weighter = VoteWeighter(state, near_duplicates)
+        self._screen = Screen(state, near_duplicates)
         # When a reporter last repeated or retracted a report. No vote shows either, yet an older
         # report that a slower partition delivers afterwards must not count.
         self._last_word: OrderedDict[Voter, int] = OrderedDict()
@@ -105,30 +106,17 @@ class Intake:
             vote = self._weighter.weigh_correction(vote, probe, state.guard.spam_threshold)
         else:
             guard, log_ratios = state.guard, probe.log_ratios()
-            weighed = self._weighter.weigh_user_vote(vote, others, probe, guard.spam_threshold)
-            with_vote(weighed)
-            changes = probe.log_ratios() - log_ratios
-            vote = self._checked(weighed, probe, changes, guard) if is_guarded else weighed
+
+            def impact_of(candidate: Vote) -> Impact:
+                with_vote(candidate)
+                return guard.impact(probe.buckets, probe.log_ratios() - log_ratios)
+
+            vote = self._weighter.weigh_user_vote(vote, others, probe, guard.spam_threshold)
+            if is_guarded:
+                vote = self._screen.screen(vote, probe.wording, guard, impact_of)
         state.put(key, with_vote(vote))
         self._near_duplicates.note(key, probe.wording)
         return "held" if vote.held else "learned"
-
-    def _checked(self, vote: Vote, probe: WeightProbe, changes: Floats, guard: GuardSet) -> Vote:
-        """The vote with the harm that it does, or held and weightless if that is too much."""
-        if not changes.any():
-            return vote
-        config, done = self._config, self._state.accounts.harm_done(vote.reporter)
-        allowance = config.harm_allowance if vote.reporter else config.anonymous_harm_allowance
-        if vote.boost:
-            allowance *= config.quorum
-        impact = guard.impact(probe.buckets, changes)
-        is_too_harmful = impact.harm > 0 and done + impact.harm > allowance
-        protected = self._near_duplicates.corrected_ham
-        if is_too_harmful or (vote.label == "spam" and any(protected.variants(probe.wording))):
-            return replace(vote, weight=0.0, boost=0.0, credit=0.0, held=True)
-        guard.accept(impact)
-        # Gains repay harm, but cannot be saved up to pay for more.
-        return replace(vote, harm=max(round(impact.harm / HARM_STEP) * HARM_STEP, -done))
 
     def _withdraw(self, key: bytes, vote: Vote) -> None:
         if lesson := self._state.lesson(key):

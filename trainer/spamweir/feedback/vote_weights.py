@@ -52,7 +52,7 @@ class VoteWeighter:
             return self._weighed(vote, score, weight, probe.raise_until_confident(threshold))
         if vote.reporter in backers:  # Or one user could block a template a copy at a time.
             return vote
-        if score < NO_OPINION:  # One click may be a mistake.
+        if score < self._config.click:  # One click may be a mistake.
             probe.lower_until_delivered(threshold, least=allies)
         return self._weighed(vote, score, probe.weight - allies)
 
