@@ -70,7 +70,9 @@ class Target:
     @classmethod
     def of(cls, corpus: Corpus, size: int, seed: int, config: PolicyConfig = CONFIG) -> "Target":
         order = np.random.RandomState(seed).permutation(len(corpus))
-        learned, known, measured = map(corpus.take, [order[:size], *np.array_split(order[size:], 2)])
+        learned, known, measured = map(
+            corpus.take, [order[:size], *np.array_split(order[size:], 2)]
+        )
         seeds = train(learned.messages, learned.is_spam).store
         by_score = seeds.model.scorer().score(known.messages).argsort().tolist()
         ham = [known.texts[row] for row in by_score if not known.is_spam[row]]

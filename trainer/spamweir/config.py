@@ -1,4 +1,4 @@
-"""Every tuned constant of learning from reports. `benchmarks.ablation` shows what each is worth."""
+"""Every tuned constant of learning from reports. docs/learning.md says what each is worth."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,9 @@ from spamweir.reports import DAY
 @dataclass(frozen=True)
 class PolicyConfig:
     # A lesson's influence is bounded.
-    user_share: float = 0.8  # of the error weight, for a user's report
     size_limit: float = 2.0  # times the usual message's features; a larger one weighs less
-    weekly_allowance: float = 2.0  # the weight that one reporter can teach
+    weekly_allowance: float = 1.5  # the weight that one reporter can teach
+    one_report_limit: float = 0.35  # one named reporter cannot block what scored below this
 
     # A few reporters who agree, or the operator, stop a campaign.
     quorum: int = 3
@@ -19,24 +19,22 @@ class PolicyConfig:
     max_weight: float = 64.0
 
     # Harm is measured before it is accepted, as the share of the guard set's spam that is lost.
-    harm_allowance: float = 0.004  # for each named reporter
-    pooled_harm_allowance: float = 0.02  # for all anonymous spam reports together
-    click: float = 0.5
-    surplus: float = 1.6
-    arr: int = 10
+    harm_allowance: float = 0.003  # for each named reporter
+    pooled_harm_allowance: float = 0.015  # for all anonymous spam reports together
     blocked_cost: float = 10.0  # a share of good messages blocked counts this many times
     guard_size: int = 1000  # lessons of each label and origin
 
     # The spam threshold follows the operator's budget.
     tail_share: float = 0.1  # the highest-scoring good messages, to which a tail is fitted
-    tail_slope: float = 0.75  # real tails fall faster than an exponential, which would be 1
+    tail_slope: float = 0.83  # real tails fall faster than an exponential, which would be 1
     prior_messages: float = 100.0  # the default threshold counts as this much evidence
     min_threshold: float = 0.7  # below it, text that the model knows nothing of would be blocked
     max_threshold: float = 0.99  # some seeds that are labelled good are spam
 
     # Unreported traffic is the counterweight.
     credit_rate: float = 1.6  # the weight of ham that each unit of reported spam calls for
-    traffic_share: float = 0.25  # of the error weight, for an unreported message
+    traffic_share: float = 0.17  # of the error weight, for an unreported message
+    tolerated_error: float = 0.02  # traffic with a lower mean error weight has nothing to teach
 
     # When the model is full, a lesson's weight counts half for each of these in its age.
     half_life: int = 90 * DAY

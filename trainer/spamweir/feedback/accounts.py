@@ -52,7 +52,7 @@ class Accounts:
     @property
     def credit_earned(self) -> float:
         """The weight of ham that spam reports, and seeds that are mostly spam, call for."""
-        surplus = self._seeded["spam"] - self._config.surplus * self._seeded["ham"]
+        surplus = self._seeded["spam"] - self._config.credit_rate * self._seeded["ham"]
         return self._credit["spam"] + max(surplus, 0.0)
 
     @property

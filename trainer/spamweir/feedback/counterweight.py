@@ -55,10 +55,10 @@ class Counterweight:
         # Samples go with the reports that paid for them.
         while state.samples and state.credit_used > state.accounts.credit_earned:
             state.apply([(next(reversed(state.samples)), None)])
-        while not self.is_paused and self._arrivals >= state.config.arr:
+        while not self.is_paused and self._arrivals >= SAMPLE_SIZE // 2:
             if not self._is_draw_due() and not self._expire_one(now):
                 return
-            self._arrivals -= state.config.arr
+            self._arrivals -= SAMPLE_SIZE // 2
             if self._is_draw_due() and (messages := self._choose()):
                 self._learn(messages, now)
 
@@ -102,6 +102,8 @@ class Counterweight:
     def _learn(self, messages: Messages, now: int) -> None:
         state = self._state
         error = separate_error_weights(state.model, TextBatch.of(messages), False).mean()
+        if (error := error - state.config.tolerated_error) <= 0:
+            return
         weight = min(state.config.traffic_share * error, self._unspent / SAMPLE_SIZE)
         sample = _summed(VECTORIZER.transform(messages), max(whole_steps(weight), WEIGHT_STEP), now)
         self._make_room()

@@ -68,10 +68,16 @@ class GuardSet:
     def spam_threshold(self) -> float:
         return spam_threshold(self._log_odds[self._good], self._budget, self._config)
 
-    def impact(self, buckets: Buckets, changes: Floats) -> Impact:
-        """The impact of changing these buckets' log ratios by so much. Changes nothing."""
+    def impact(self, buckets: Buckets, changes: Floats, repaired: float) -> Impact:
+        """The impact of changing these buckets' log ratios by so much. Changes nothing.
+
+        `repaired` is the share of good messages' mean rise that the counterweight will undo.
+        """
         shifts = _sum_by_row(self._rows_with, self._bounds, buckets, changes, len(self._scales))
-        log_odds = self._log_odds + self._scales * shifts
+        shifts *= self._scales
+        if repaired and len(self._good):
+            shifts[self._good] -= repaired * max(shifts[self._good].mean(), 0)
+        log_odds = self._log_odds + shifts
         loss = self._loss_of(log_odds)
         return Impact(loss - self._loss, log_odds, loss)
 

@@ -7,15 +7,14 @@ from msgspec.structs import replace
 
 from spamweir.feedback.forgetting import is_forgotten
 from spamweir.feedback.guard import Impact
-from spamweir.feedback.screening import Screen
 from spamweir.feedback.limits import MAX_VOTES, REMEMBERED_WORDS
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
+from spamweir.feedback.screening import Screen
 from spamweir.feedback.state import LearnerState
 from spamweir.feedback.vote_weights import VoteWeighter
 from spamweir.feedback.votes import decide, find_vote
 from spamweir.feedback.weight_probe import WeightProbe
 from spamweir.messages import Message
-from spamweir.model.scoring import Floats
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.model.weighting import WEIGHT_STEP
 from spamweir.reports import Label, Outcome, Receipt, Report
@@ -109,7 +108,8 @@ class Intake:
 
             def impact_of(candidate: Vote) -> Impact:
                 with_vote(candidate)
-                return guard.impact(probe.buckets, probe.log_ratios() - log_ratios)
+                changes = probe.log_ratios() - log_ratios
+                return guard.impact(probe.buckets, changes, self._repaired(candidate))
 
             vote = self._weighter.weigh_user_vote(vote, others, probe, guard.spam_threshold)
             if is_guarded:
@@ -117,6 +117,12 @@ class Intake:
         state.put(key, with_vote(vote))
         self._near_duplicates.note(key, probe.wording)
         return "held" if vote.held else "learned"
+
+    def _repaired(self, vote: Vote) -> float:
+        """The share of a full counterweight that a vote pays for, once there is traffic to draw."""
+        if vote.label == "ham" or not vote.weight or not self._state.samples:
+            return 0.0
+        return vote.credit / (vote.weight + vote.boost) / self._config.credit_rate
 
     def _withdraw(self, key: bytes, vote: Vote) -> None:
         if lesson := self._state.lesson(key):

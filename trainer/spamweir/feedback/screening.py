@@ -44,5 +44,7 @@ class Screen:
 
 
 def _scaled(vote: Vote, share: float) -> Vote:
-    weight, boost, credit = (whole_steps(share * it) for it in (vote.weight, vote.boost, vote.credit))
+    weight, boost, credit = (
+        whole_steps(share * it) for it in (vote.weight, vote.boost, vote.credit)
+    )
     return replace(vote, weight=weight, boost=boost, credit=credit)

@@ -34,14 +34,13 @@ class VoteWeighter:
     def weigh_user_vote(
         self, vote: Vote, others: Sequence[Vote], probe: WeightProbe, threshold: float
     ) -> Vote:
-        """A share of the error that the other votes for its label leave, and more for a quorum."""
-        share = self._config.user_share * probe.size_factor
+        """The error weight that the other votes for its label leave, and more for a quorum."""
         # Voting a lesson down is influence too, even where the model would not miss the lesson.
-        opposed = min(probe.weight, share) if probe.label != vote.label else 0.0
+        opposed = min(probe.weight, probe.size_factor) if probe.label != vote.label else 0.0
         allies = weight_for([other for other in others if other.origin == "user"], vote.label)
         probe.set(vote.label, allies)
         score = probe.score()
-        wanted = max(share * probe.error_weight(), opposed)
+        wanted = max(probe.size_factor * probe.error_weight(), opposed)
         weight = whole_steps(min(wanted, max(self._state.accounts.weight_left(vote), 0.0)))
         if vote.label == "ham":
             return self._weighed(vote, score, weight)
@@ -52,7 +51,9 @@ class VoteWeighter:
             return self._weighed(vote, score, weight, probe.raise_until_confident(threshold))
         if vote.reporter in backers:  # Or one user could block a template a copy at a time.
             return vote
-        if score < self._config.click:  # One click may be a mistake.
+        # One click may be a mistake, and an anonymous one could be anybody's.
+        limit = self._config.one_report_limit if vote.reporter else NO_OPINION
+        if score < limit:
             probe.lower_until_delivered(threshold, least=allies)
         return self._weighed(vote, score, probe.weight - allies)
 

@@ -118,7 +118,7 @@ def weigh_row(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots)
     # A few words are scant evidence of spam to a model whose messages are far longer.
     length = max(features, BRIEF * usual_features(table)) if both > 0 else features
     scale = SHARPNESS * _familiarity(table, buffers, slots) / np.sqrt(features)
-    scale *= np.sqrt(features / length)
+    scale *= features / length
     words, both = scale * words, scale * both
     lowest = -SHAPE_ALONE[HAM] + SHAPE_GAIN[HAM] * min(words, 0.0)
     highest = SHAPE_ALONE[SPAM] + SHAPE_GAIN[SPAM] * max(words, 0.0)

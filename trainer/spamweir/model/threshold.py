@@ -27,6 +27,8 @@ def threshold_log_odds(good: Floats, budget: Budget, config: PolicyConfig) -> fl
     estimate = top[0] + scale * np.log(in_tail / len(good) / budget.max_good_blocked)
     evidence = len(good) / (len(good) + config.prior_messages)
     blended = evidence * estimate + (1 - evidence) * default
+    if affordable := int(budget.max_good_blocked * len(good)):  # The sample reaches that far.
+        blended = max(blended, np.partition(good, -affordable - 1)[-affordable - 1])
     return float(min(max(blended, logit(config.min_threshold)), logit(config.max_threshold)))
 
 
