@@ -12,8 +12,8 @@ from benchmarks.disguises import DISGUISES, base64_blocks
 from benchmarks.evasion import Siege
 from benchmarks.rig.report import heading, row
 from spamweir.datasets import Corpus, read_corpus
-from spamweir.evaluation import protocols
-from spamweir.evaluation.filters import Filter, Spamweir, textbook_recipes
+from spamweir.evaluation import validation
+from spamweir.evaluation.candidates import Candidate, SpamweirCandidate, textbook_recipes
 from spamweir.evaluation.metrics import EVEN_ODDS, figures, one_minus_auc
 from spamweir.model.verdicts import NO_OPINION, Thresholds
 
@@ -48,21 +48,26 @@ def peers_table(folder: Path) -> None:
 
 def online_table(folder: Path) -> None:
     def shuffled(corpus: Corpus) -> tuple[float, float]:
-        orders = (protocols.online(corpus, shuffle_seed=seed).order for seed in range(SHUFFLES))
-        runs = [errors_and_area(run, Spamweir().online(run)) for run in map(corpus.take, orders)]
+        orders = (validation.online(corpus, shuffle_seed=seed).order for seed in range(SHUFFLES))
+        runs = [
+            errors_and_area(run, SpamweirCandidate().online(run))
+            for run in map(corpus.take, orders)
+        ]
         return tuple(np.mean(runs, axis=0))
 
     corpora = load(folder)
     heading("Errors / 1 − AUC in %", *CORPORA, "Geometric mean")
-    online_row("spamweir", [errors_and_area(each, Spamweir().online(each)) for each in corpora])
+    online_row(
+        "spamweir", [errors_and_area(each, SpamweirCandidate().online(each)) for each in corpora]
+    )
     online_row(f"spamweir, mean of {SHUFFLES} shuffles", list(map(shuffled, corpora)))
 
 
 def held_out_table(folder: Path) -> None:
     corpus = read_corpus([folder / "originals" / "SMSSpamCollection"])
-    splits = protocols.train_first(corpus, 1674), protocols.split(corpus, 0.8, 2_000_000)
+    splits = validation.train_first(corpus, 1674), validation.split(corpus, 0.8, 2_000_000)
     heading("SMS Spam Collection", "Caught", "Blocked", "MCC", "Accuracy, 80/20 split")
-    candidates: list[Filter] = [*textbook_recipes(), Spamweir()]
+    candidates: list[Candidate] = [*textbook_recipes(), SpamweirCandidate()]
     for candidate in candidates:
         first, random = (
             figures(
@@ -79,7 +84,7 @@ def held_out_table(folder: Path) -> None:
 def thresholds_table(folder: Path) -> None:
     runs = []
     for corpus in load(folder):
-        scores = np.fromiter(Spamweir().online(corpus), float)[NOT_COUNTED:]
+        scores = np.fromiter(SpamweirCandidate().online(corpus), float)[NOT_COUNTED:]
         is_spam = corpus.is_spam[NOT_COUNTED:]
         runs.append((scores[~is_spam], scores[is_spam]))
     heading("Score", "Good messages", "Good messages, range", "Spam", "Spam, range")

@@ -15,7 +15,7 @@ from sklearn.linear_model import SGDClassifier
 from vowpalwabbit import Workspace
 
 from spamweir.datasets import Corpus
-from spamweir.evaluation.filters import textbook_recipes
+from spamweir.evaluation.candidates import textbook_recipes
 from spamweir.model.verdicts import NO_OPINION
 
 Online = Callable[[Corpus], Iterator[float]]

@@ -10,7 +10,7 @@ from benchmarks.accuracy import CORPORA, errors_and_area, load
 from benchmarks.disguises import DISGUISES, base64_blocks
 from benchmarks.evasion import Siege
 from spamweir.datasets import read_corpus
-from spamweir.evaluation.filters import Spamweir
+from spamweir.evaluation.candidates import SpamweirCandidate
 from spamweir.evaluation.metrics import EVEN_ODDS, figures
 from spamweir.model.verdicts import NO_OPINION, Thresholds
 
@@ -28,7 +28,9 @@ def sieges(loaded):
 
 
 def test_online_errors_and_area(loaded):
-    results = {name: errors_and_area(c, Spamweir().online(c)) for name, c in loaded.items()}
+    results = {
+        name: errors_and_area(c, SpamweirCandidate().online(c)) for name, c in loaded.items()
+    }
     errors, area = gmean(list(results.values()))
 
     assert errors <= 83
@@ -39,7 +41,7 @@ def test_online_errors_and_area(loaded):
 def test_the_sms_collection_held_out(corpora):
     corpus = read_corpus([corpora / "originals" / "SMSSpamCollection"])
     learned, held_out = map(corpus.take, np.split(np.arange(len(corpus)), [1674]))
-    scores = Spamweir().held_out(learned, held_out.texts)
+    scores = SpamweirCandidate().held_out(learned, held_out.texts)
     assert figures(scores, held_out.is_spam, EVEN_ODDS).mcc >= 0.95
 
 

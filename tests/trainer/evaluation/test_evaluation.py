@@ -8,8 +8,8 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from spamweir.datasets import Corpus, read_corpus
-from spamweir.evaluation import protocols
-from spamweir.evaluation.filters import textbook_recipes
+from spamweir.evaluation import validation
+from spamweir.evaluation.candidates import textbook_recipes
 from spamweir.evaluation.metrics import EVEN_ODDS, Choice, figures
 from spamweir.evaluation.results import summarise
 from spamweir.messages import Messages
@@ -42,7 +42,7 @@ def test_figures_equal_scikit_learns(rows):
 def test_a_worked_example():
     corpus = Corpus(Messages(list("xabcde")), np.array([0, 1, 1, 1, 0, 0], bool))
     scores = np.array([1.0, 0.95, 0.6, 0.1, 0.85, 0.05])
-    results = summarise(corpus, protocols.online(corpus, skip=1), scores, Thresholds(0.4, 0.8), {})
+    results = summarise(corpus, validation.online(corpus, skip=1), scores, Thresholds(0.4, 0.8), {})
     at = results.at_thresholds
     assert (at.spam_caught, at.good_blocked, at.unsure, at.errors) == (1 / 3, 1 / 2, 1 / 5, 3)
     assert at.confusion["ham"] == {"ham": 1, "unsure": 0, "spam": 1}
@@ -56,10 +56,10 @@ def test_a_worked_example():
 @pytest.mark.parametrize(
     ("protocol", "counted"),
     [
-        (protocols.split(NUMBERED, 0.8, seed=1), 8),
-        (protocols.train_first(NUMBERED, 10), 30),
-        (protocols.folds(NUMBERED, 4, seed=1), 40),
-        (protocols.online(NUMBERED, skip=15, shuffle_seed=1), 25),
+        (validation.split(NUMBERED, 0.8, seed=1), 8),
+        (validation.train_first(NUMBERED, 10), 30),
+        (validation.folds(NUMBERED, 4, seed=1), 40),
+        (validation.online(NUMBERED, skip=15, shuffle_seed=1), 25),
     ],
 )
 def test_scores_come_back_in_row_order_and_never_from_learned_rows(protocol, counted):
@@ -72,9 +72,9 @@ def test_scores_come_back_in_row_order_and_never_from_learned_rows(protocol, cou
 
 def test_what_would_mislead_is_pointed_out():
     corpus = Corpus(Messages(list("abab")), np.array([0, 0, 1, 1], bool))
-    assert "sorted by label" in protocols.online(corpus).caveat(corpus)
-    assert "2 of the counted rows repeat" in protocols.train_first(corpus, 2).caveat(corpus)
-    assert protocols.online(NUMBERED).caveat(NUMBERED) is None
+    assert "sorted by label" in validation.online(corpus).caveat(corpus)
+    assert "2 of the counted rows repeat" in validation.train_first(corpus, 2).caveat(corpus)
+    assert validation.online(NUMBERED).caveat(NUMBERED) is None
 
 
 TEXTS = ["win cash", "see you", "win win now", "you win", "cash for you now", "new words"]
@@ -104,7 +104,7 @@ def test_the_online_recipe_equals_refitting_before_each_row():
 
 def test_the_tfidf_recipe_gives_its_known_accuracy(corpora):
     corpus = read_corpus([corpora / "originals" / "SMSSpamCollection"])
-    protocol = protocols.split(corpus, 0.8, seed=2_000_000)
+    protocol = validation.split(corpus, 0.8, seed=2_000_000)
     scores, rows = protocol.scores(corpus, textbook_recipes()[1], lambda _: None), protocol.counted
     accuracy = figures(scores[rows], corpus.is_spam[rows], EVEN_ODDS).accuracy
     assert accuracy == pytest.approx(0.962, abs=0.002)

@@ -11,9 +11,9 @@ from sklearn.metrics import roc_curve
 
 from spamweir.datasets import Corpus
 from spamweir.errors import UserError
-from spamweir.evaluation.filters import Filter
+from spamweir.evaluation.candidates import Candidate
 from spamweir.evaluation.metrics import EVEN_ODDS, Labels, Scores, figures
-from spamweir.evaluation.protocols import HeldOut, Online
+from spamweir.evaluation.validation import HeldOut, Online
 from spamweir.model.verdicts import Thresholds
 
 SPAM_COLOUR, HAM_COLOUR = "#d55e00", "#0072b2"
@@ -25,7 +25,7 @@ def plot(
     path: Path,
     corpus: Corpus,
     protocol: HeldOut | Online,
-    scores: Mapping[Filter, Scores],
+    scores: Mapping[Candidate, Scores],
     thresholds: Thresholds,
 ) -> None:
     """The first filter gets all three panels, and the others join it in the ROC curve."""
@@ -46,7 +46,7 @@ def plot(
 
 
 def _learning_curve(
-    axes: Axes, corpus: Corpus, protocol: HeldOut | Online, candidate: Filter, scores: Scores
+    axes: Axes, corpus: Corpus, protocol: HeldOut | Online, candidate: Candidate, scores: Scores
 ) -> None:
     curve = protocol.curve(corpus, candidate, scores)
     sizes = [size for size, _, _ in curve]

@@ -8,7 +8,7 @@ import numpy as np
 
 from spamweir.datasets import Corpus
 from spamweir.errors import UserError
-from spamweir.evaluation.filters import RowNumbers
+from spamweir.evaluation.candidates import RowNumbers
 from spamweir.evaluation.metrics import (
     EVEN_ODDS,
     Choice,
@@ -18,7 +18,7 @@ from spamweir.evaluation.metrics import (
     figures,
     one_minus_auc,
 )
-from spamweir.evaluation.protocols import HeldOut, Online
+from spamweir.evaluation.validation import HeldOut, Online
 from spamweir.model.verdicts import NO_OPINION, Thresholds
 
 WORST_MISTAKES = 5

@@ -91,8 +91,8 @@ def evaluate(
     """Measure the filter on labelled messages."""
     with collector_paused():
         from spamweir.datasets import ReadOptions, read_corpus
-        from spamweir.evaluation import protocols
-        from spamweir.evaluation.filters import Filter, Spamweir, textbook_recipes
+        from spamweir.evaluation import validation
+        from spamweir.evaluation.candidates import Candidate, SpamweirCandidate, textbook_recipes
         from spamweir.evaluation.results import summarise, write_scores
         from spamweir.evaluation.simulation import Reporting
         from spamweir_worker.cli.evaluation_view import show
@@ -119,8 +119,8 @@ def evaluate(
     for output in (scores_file, plot_file):
         require_safe_output(output, files)
     thresholds = threshold_settings.thresholds()
-    ours = Spamweir(Reporting(**report_options, seed=seed) if report_options else None)
-    filters: list[Filter] = [ours, *(textbook_recipes(alpha, stop_words) if compare else [])]
+    ours = SpamweirCandidate(Reporting(**report_options, seed=seed) if report_options else None)
+    filters: list[Candidate] = [ours, *(textbook_recipes(alpha, stop_words) if compare else [])]
 
     options = ReadOptions(
         text_column, label_column, tuple(spam_labels or ()), file_format, note=note
@@ -128,16 +128,16 @@ def evaluate(
     with reading_progress(files):
         corpus = read_corpus(files, options)
     corpus.require_both_labels("these rows")
-    protocol: protocols.HeldOut | protocols.Online
+    protocol: validation.HeldOut | validation.Online
     if online:
         skipped = _rows(skip, len(corpus)) if skip else labelled_first or 0
-        protocol = protocols.online(corpus, skipped, seed if shuffle else None)
+        protocol = validation.online(corpus, skipped, seed if shuffle else None)
     elif split is not None:
-        protocol = protocols.split(corpus, split, seed)
+        protocol = validation.split(corpus, split, seed)
     elif train_first:
-        protocol = protocols.train_first(corpus, train_first)
+        protocol = validation.train_first(corpus, train_first)
     else:
-        protocol = protocols.folds(corpus, folds or DEFAULT_FOLDS, seed)
+        protocol = validation.folds(corpus, folds or DEFAULT_FOLDS, seed)
     if caveat := protocol.caveat(corpus):
         note(caveat)
 

@@ -26,7 +26,7 @@ Round = tuple[RowNumbers, RowNumbers]  # the rows to learn, and the rows to scor
 REFIT_AFTER = 0.01  # A stock vectorizer cannot learn row by row, and fitting takes time.
 
 
-class Filter(Protocol):
+class Candidate(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -38,7 +38,7 @@ class Filter(Protocol):
 
 
 @dataclass(frozen=True)
-class Spamweir:
+class SpamweirCandidate:
     reporting: Reporting | None = None
     name: str = "spamweir"
 

@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 
 from spamweir.datasets import Corpus
 from spamweir.errors import UserError
-from spamweir.evaluation.filters import Filter, Round, RowNumbers
+from spamweir.evaluation.candidates import Candidate, Round, RowNumbers
 from spamweir.evaluation.metrics import Scores
 
 Progress = Callable[[int], object]
@@ -31,7 +31,7 @@ class HeldOut:
     def steps(self) -> int:
         return len(self.counted)
 
-    def scores(self, corpus: Corpus, candidate: Filter, progress: Progress) -> Scores:
+    def scores(self, corpus: Corpus, candidate: Candidate, progress: Progress) -> Scores:
         """One for each row of the corpus. A row that was only learned has NaN."""
         for learned, _ in self.rounds:
             corpus.take(learned).require_both_labels("the rows that are learned")
@@ -43,7 +43,7 @@ class HeldOut:
         return scores
 
     def curve(
-        self, corpus: Corpus, candidate: Filter, _: Scores
+        self, corpus: Corpus, candidate: Candidate, _: Scores
     ) -> list[tuple[int, Scores, RowNumbers]]:
         """The first round's held-out scores and rows, after ever more of its rows are learned."""
         learned, held_out = self.rounds[0]
@@ -81,7 +81,7 @@ class Online:
     def steps(self) -> int:
         return len(self.order)
 
-    def scores(self, corpus: Corpus, candidate: Filter, progress: Progress) -> Scores:
+    def scores(self, corpus: Corpus, candidate: Candidate, progress: Progress) -> Scores:
         """One for each row of the corpus, in the corpus's own order."""
         scores = np.empty(len(corpus))
         for row, score in zip(self.order, candidate.online(corpus.take(self.order)), strict=True):
@@ -90,7 +90,7 @@ class Online:
         return scores
 
     def curve(
-        self, corpus: Corpus, _: Filter, scores: Scores
+        self, corpus: Corpus, _: Candidate, scores: Scores
     ) -> list[tuple[int, Scores, RowNumbers]]:
         """The scores and rows of each stretch of the stream, with where it ends."""
         stretches = np.array_split(self.order, min(CURVE_POINTS, len(corpus)))
