@@ -14,6 +14,10 @@ ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
 
 
+def default_of(option):
+    return option.show_default if isinstance(option.show_default, str) else option.default
+
+
 def shown(default):
     if default is None or default is False or default == ():
         return ""
@@ -26,7 +30,7 @@ def test_the_settings_page_lists_every_flag_with_its_default():
         r"^\| `(--[a-z-]+)` \| (`.*?`)? ?\|", (DOCS / "settings.md").read_text(), re.M
     )
 
-    assert dict(rows) == {option.opts[0]: shown(option.default) for option in options}
+    assert dict(rows) == {option.opts[0]: shown(default_of(option)) for option in options}
 
 
 @pytest.mark.parametrize("name", ["message", "report", "verdict"])

@@ -1,6 +1,5 @@
 """The model that `classify` and `explain` use: a file's, or else the live one."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,15 +21,18 @@ def open_filter(
 ) -> "SpamFilter":
     from spamweir import SpamFilter, load
 
+    params = {
+        "ham_threshold": threshold_settings.ham_threshold,
+        "spam_threshold": threshold_settings.spam_threshold,
+        "max_good_blocked": threshold_settings.budget().max_good_blocked,
+    }
     if model is None:
         from spamweir_worker.client.live import read_model
 
         note(f"No --model is given, so the live model of group {cluster.group} is used.")
-        spam_filter = SpamFilter.from_entries(
-            read_model(cluster).entries, **asdict(threshold_settings)
-        )
+        spam_filter = SpamFilter.from_entries(read_model(cluster).entries, **params)
     else:
-        spam_filter = load(model, **asdict(threshold_settings))
+        spam_filter = load(model, **params)
     if not spam_filter.trained:
         note("The model has learned too little of spam or of ham, so every verdict is unsure.")
     return spam_filter

@@ -24,3 +24,7 @@ def flag_name(name: str) -> str:
 
 def variable_name(name: str) -> str:
     return f"SPAMWEIR_{name.upper()}"
+
+
+def as_percentage(share: float) -> str:
+    return f"{100 * share:g}%"

@@ -6,17 +6,19 @@ Each field is a flag and a `SPAMWEIR_*` variable. Each class's docstring is a he
 import math
 import re
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Literal
 
 from spamweir.errors import UserError
-from spamweir.model.verdicts import Thresholds
+from spamweir.model.verdicts import Budget, Thresholds
 from spamweir.reports import MAX_LESSONS
 from spamweir_worker.config.connection import Connection
-from spamweir_worker.config.fields import setting
+from spamweir_worker.config.fields import as_percentage, setting
 
 KAFKA_NAME = re.compile(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}")
 ADDRESS = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(:(?P<port>\d{1,5}))?")
 FIELD_NAME = re.compile(r'[^"\\\x00-\x1f]+')  # What msgspec can look for.
+PERCENTAGE = re.compile(r"\s*([0-9]+\.?[0-9]*|\.[0-9]+)\s*%\s*")
 MAX_PORT = 65_535
 
 FormatName = Literal["json", "text", "email"]
@@ -95,13 +97,36 @@ class ThresholdSettings:
     """Thresholds"""
 
     ham_threshold: float = setting(Thresholds.ham, "A score below this is ham.")
-    spam_threshold: float = setting(Thresholds.spam, "A score above this is spam.")
+    spam_threshold: float | None = setting(
+        None, "A score above this is spam. It overrides --max-good-blocked."
+    )
+    # None tells a command that no budget was given, so that it can use the live model's threshold.
+    max_good_blocked: str | None = setting(
+        None,
+        "The share of good messages that may be blocked. It sets the spam threshold.",
+        metavar="PERCENT",
+        show_default=as_percentage(Budget.max_good_blocked),
+    )
 
     def __post_init__(self) -> None:
-        self.thresholds()  # Raises if they are out of range.
+        self.thresholds()  # These raise if a value is out of range.
+        self.budget()
 
-    def thresholds(self) -> Thresholds:
-        return Thresholds(self.ham_threshold, self.spam_threshold)
+    def budget(self) -> Budget:
+        if self.max_good_blocked is None:
+            return Budget(fixed_threshold=self.spam_threshold)
+        # A bare 0.3 could mean 0.3% or 30%, and the wrong guess would block good messages.
+        if not (percentage := PERCENTAGE.fullmatch(self.max_good_blocked)):
+            raise UserError(
+                "--max-good-blocked takes a number with a percent sign, such as 0.3%, "
+                f"not {self.max_good_blocked!r}."
+            )
+        return Budget(float(Decimal(percentage[1]) / 100), self.spam_threshold)
+
+    def thresholds(self, of_model: float = Thresholds.spam) -> Thresholds:
+        """With the model's spam threshold, unless `--spam-threshold` fixes another."""
+        fixed = self.spam_threshold
+        return Thresholds(self.ham_threshold, of_model if fixed is None else fixed)
 
 
 @dataclass(frozen=True)
