@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 from scipy.stats import gmean
 
-from benchmarks.disguises import DISGUISES, base64_blocks
+from benchmarks.disguises import DISGUISES, Disguise, base64_blocks
 from benchmarks.evasion import Siege
 from benchmarks.rig.report import heading, row
 from spamweir.datasets import Corpus, read_corpus
@@ -20,11 +20,15 @@ from spamweir.model.verdicts import NO_OPINION, Thresholds
 CORPORA = ("chat_ru", "chat_zh", "comments_en", "email_en", "sms_en", "sms_zh")
 NOT_COUNTED = 200
 SHUFFLES = 5
-DEFAULTS = Thresholds()
+FIXED = Thresholds().spam
 
 
 def load(folder: Path) -> list[Corpus]:
     return [read_corpus([folder / f"{name}.jsonl"]) for name in CORPORA]
+
+
+def online_scores(corpus: Corpus) -> list[float]:
+    return [row.score for row in SpamweirCandidate().online(corpus)]
 
 
 def errors_and_area(corpus: Corpus, scores: Iterable[float]) -> tuple[float, float]:
@@ -49,17 +53,12 @@ def peers_table(folder: Path) -> None:
 def online_table(folder: Path) -> None:
     def shuffled(corpus: Corpus) -> tuple[float, float]:
         orders = (validation.online(corpus, shuffle_seed=seed).order for seed in range(SHUFFLES))
-        runs = [
-            errors_and_area(run, SpamweirCandidate().online(run))
-            for run in map(corpus.take, orders)
-        ]
+        runs = [errors_and_area(run, online_scores(run)) for run in map(corpus.take, orders)]
         return tuple(np.mean(runs, axis=0))
 
     corpora = load(folder)
     heading("Errors / 1 − AUC in %", *CORPORA, "Geometric mean")
-    online_row(
-        "spamweir", [errors_and_area(each, SpamweirCandidate().online(each)) for each in corpora]
-    )
+    online_row("spamweir", [errors_and_area(each, online_scores(each)) for each in corpora])
     online_row(f"spamweir, mean of {SHUFFLES} shuffles", list(map(shuffled, corpora)))
 
 
@@ -71,7 +70,7 @@ def held_out_table(folder: Path) -> None:
     for candidate in candidates:
         first, random = (
             figures(
-                split.scores(corpus, candidate, lambda _: None)[split.counted],
+                split.scores(corpus, candidate, lambda _: None)[0][split.counted],
                 corpus.is_spam[split.counted],
                 EVEN_ODDS,
             )
@@ -82,32 +81,49 @@ def held_out_table(folder: Path) -> None:
 
 
 def thresholds_table(folder: Path) -> None:
-    runs = []
+    runs, blocked = [], []
     for corpus in load(folder):
-        scores = np.fromiter(SpamweirCandidate().online(corpus), float)[NOT_COUNTED:]
+        scores, thresholds = np.array(list(SpamweirCandidate().online(corpus))[NOT_COUNTED:]).T
         is_spam = corpus.is_spam[NOT_COUNTED:]
         runs.append((scores[~is_spam], scores[is_spam]))
+        blocked.append([np.mean((scores > thresholds)[rows]) for rows in (~is_spam, is_spam)])
+
+    def shares_row(name: str, shares: list[list[float]]) -> None:
+        columns = np.transpose(shares)
+        cells = [(f"{s.mean():.1%}", f"{100 * s.min():.1f}–{s.max():.1%}") for s in columns]
+        row(name, *cells[0], *cells[1])
+
     heading("Score", "Good messages", "Good messages, range", "Spam", "Spam, range")
+    shares_row("above the model's own threshold", blocked)
     for threshold in (0.95, 0.9, 0.8, 0.7, 0.5, 0.4, 0.3, 0.2, 0.1):
         side, beyond = ("above", np.greater) if threshold >= NO_OPINION else ("below", np.less)
-        shares = np.array([[beyond(scores, threshold).mean() for scores in run] for run in runs])
-        cells = [(f"{s.mean():.1%}", f"{100 * s.min():.1f}–{s.max():.1%}") for s in shares.T]
-        row(f"{side} {threshold}", *cells[0], *cells[1])
+        shares = [[beyond(scores, threshold).mean() for scores in run] for run in runs]
+        shares_row(f"{side} {threshold}", shares)
 
 
 def evasion_tables(folder: Path) -> None:
     sieges = dict(zip(CORPORA, map(Siege.of, load(folder)), strict=True))
-    both = NO_OPINION, DEFAULTS.spam
-    heading(f"Recall kept in %, at {both[0]} / {both[1]}", "Target", *CORPORA)
+
+    def kept(siege: Siege, disguise: Disguise) -> str:
+        thresholds = NO_OPINION, siege.spam_threshold, FIXED
+        return " / ".join(f"{100 * siege.recall_kept(disguise, t):.0f}" for t in thresholds)
+
+    heading(f"Recall kept in %, at {NO_OPINION} / as `spam` / at {FIXED}", "Target", *CORPORA)
     for disguise in DISGUISES:
-        kept = ([100 * siege.recall_kept(disguise, t) for t in both] for siege in sieges.values())
-        row(disguise.name, f"{100 * disguise.target:.0f}", *(f"{a:.0f} / {b:.0f}" for a, b in kept))
+        cells = (kept(siege, disguise) for siege in sieges.values())
+        row(disguise.name, f"{100 * disguise.target:.0f}", *cells)
+
+    def above(siege: Siege, texts: list[str]) -> str:
+        return " / ".join(
+            f"{siege.share_above(t, texts):.1%}" for t in (siege.spam_threshold, FIXED)
+        )
 
     def blocked(name: str, texts: Callable[[Siege], list[str]]) -> None:
-        shares = (siege.share_above(DEFAULTS.spam, texts(siege)) for siege in sieges.values())
-        row(name, *(f"{share:.1%}" for share in shares))
+        row(name, *(above(siege, texts(siege)) for siege in sieges.values()))
 
-    heading("Blocked by a model of", *CORPORA)
+    heading(f"Blocked as `spam` / at {FIXED}, by a model of", *CORPORA)
+    row("Its spam threshold", *(f"{siege.spam_threshold:g}" for siege in sieges.values()))
+    blocked("Its own spam", lambda siege: siege.spam)
     blocked("Its own good messages", lambda siege: siege.ham)
     blocked("Four of them joined", Siege.long_good_messages)
     blocked("Base64", lambda _: base64_blocks(1000, Random(0)))

@@ -9,8 +9,7 @@ import numpy as np
 from benchmarks.disguises import Disguise
 from spamweir.datasets import Corpus
 from spamweir.model.scoring import Scorer
-from spamweir.store.lesson_store import LessonStore
-from spamweir.training import train
+from spamweir.spam_filter import SpamFilter
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,7 @@ class Siege:
     """A model that has learned half of a corpus, and the other half."""
 
     scorer: Scorer
+    spam_threshold: float  # the model's own, under the default budget
     spam: list[str]
     ham: list[str]
 
@@ -25,9 +25,10 @@ class Siege:
     def of(corpus: Corpus) -> "Siege":
         order = np.random.RandomState(0).permutation(len(corpus))
         learned, held_out = map(corpus.take, np.array_split(order, 2))
-        entries = train(learned.texts, learned.is_spam).store.entries
+        fitted = SpamFilter().fit(learned.texts, learned.is_spam)
         return Siege(
-            LessonStore(entries.items()).model.scorer(),
+            fitted.store_.model.scorer(),
+            fitted.thresholds_.spam,
             list(compress(held_out.texts, held_out.is_spam)),
             list(compress(held_out.texts, ~held_out.is_spam)),
         )

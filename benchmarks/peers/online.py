@@ -69,10 +69,14 @@ def bogofilter(corpus: Corpus) -> Iterator[float]:
             run([*command, "-s" if is_spam else "-n"], check=True)
 
 
+def plain_naive_bayes(corpus: Corpus) -> Iterator[float]:
+    return (row.score for row in textbook_recipes()[0].online(corpus))
+
+
 def peers() -> dict[str, Online]:
     found: dict[str, Online] = {"bogofilter": bogofilter} if shutil.which("bogofilter") else {}
     return found | {
-        "Plain naive Bayes": textbook_recipes()[0].online,
+        "Plain naive Bayes": plain_naive_bayes,
         "Vowpal Wabbit": vowpal_wabbit,
         "River, AdaGrad logistic": river_logistic,
         "scikit-learn, SGD logistic": partial(

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.stats import gmean
 
-from benchmarks.accuracy import CORPORA, errors_and_area, load
+from benchmarks.accuracy import CORPORA, errors_and_area, load, online_scores
 from benchmarks.disguises import DISGUISES, base64_blocks
 from benchmarks.evasion import Siege
+from spamweir import SpamFilter
 from spamweir.datasets import read_corpus
-from spamweir.evaluation.candidates import SpamweirCandidate
 from spamweir.evaluation.metrics import EVEN_ODDS, figures
 from spamweir.model.verdicts import NO_OPINION, Thresholds
 
@@ -28,9 +28,7 @@ def sieges(loaded):
 
 
 def test_online_errors_and_area(loaded):
-    results = {
-        name: errors_and_area(c, SpamweirCandidate().online(c)) for name, c in loaded.items()
-    }
+    results = {name: errors_and_area(c, online_scores(c)) for name, c in loaded.items()}
     errors, area = gmean(list(results.values()))
 
     assert errors <= 83
@@ -41,7 +39,7 @@ def test_online_errors_and_area(loaded):
 def test_the_sms_collection_held_out(corpora):
     corpus = read_corpus([corpora / "originals" / "SMSSpamCollection"])
     learned, held_out = map(corpus.take, np.split(np.arange(len(corpus)), [1674]))
-    scores = SpamweirCandidate().held_out(learned, held_out.texts)
+    scores = SpamFilter().fit(learned.texts, learned.is_spam).predict_proba(held_out.texts)[:, 1]
     assert figures(scores, held_out.is_spam, EVEN_ODDS).mcc >= 0.95
 
 

@@ -9,11 +9,19 @@ from sklearn.pipeline import make_pipeline
 
 from spamweir.datasets import Corpus, read_corpus
 from spamweir.evaluation import validation
-from spamweir.evaluation.candidates import textbook_recipes
-from spamweir.evaluation.metrics import EVEN_ODDS, Choice, figures
-from spamweir.evaluation.results import summarise
+from spamweir.evaluation.candidates import ScoredRound, textbook_recipes
+from spamweir.evaluation.metrics import (
+    EVEN_ODDS,
+    Choice,
+    Predictions,
+    figures,
+    intervals,
+    missed_at_equal_blocking,
+)
+from spamweir.evaluation.results import Evaluation, summarise
+from spamweir.evaluation.simulation import Scored
 from spamweir.messages import Messages
-from spamweir.model.verdicts import Thresholds
+from spamweir.model.verdicts import Budget, Thresholds
 
 NUMBERED = Corpus(Messages([str(row) for row in range(40)]), np.arange(40) % 3 == 0)
 
@@ -24,10 +32,10 @@ class Spy:
     def in_rounds(self, corpus, rounds):
         for learned, held_out in rounds:
             assert not set(learned) & set(held_out)
-            yield np.array(corpus.take(held_out).texts, float)
+            yield ScoredRound(np.array(corpus.take(held_out).texts, float))
 
     def online(self, corpus):
-        return map(float, corpus.texts)
+        return (Scored(float(text), 0.5) for text in corpus.texts)
 
 
 @pytest.mark.filterwarnings("ignore:A single label")
@@ -42,7 +50,8 @@ def test_figures_equal_scikit_learns(rows):
 def test_a_worked_example():
     corpus = Corpus(Messages(list("xabcde")), np.array([0, 1, 1, 1, 0, 0], bool))
     scores = np.array([1.0, 0.95, 0.6, 0.1, 0.85, 0.05])
-    results = summarise(corpus, validation.online(corpus, skip=1), scores, Thresholds(0.4, 0.8), {})
+    predictions = Predictions.of(scores, np.full(6, 0.8), ham_threshold=0.4)
+    results = summarise(corpus, Evaluation("", np.arange(1, 6), predictions, 0.4, Budget()))
     at = results.at_thresholds
     assert (at.spam_caught, at.good_blocked, at.unsure, at.errors) == (1 / 3, 1 / 2, 1 / 5, 3)
     assert at.confusion["ham"] == {"ham": 1, "unsure": 0, "spam": 1}
@@ -51,6 +60,27 @@ def test_a_worked_example():
     assert Choice(0.9, spam=1 / 3, ham=0) in results.threshold_choices["spam"]
     assert Choice(0.2, spam=1 / 3, ham=1 / 2) in results.threshold_choices["ham"]
     assert [(each.row, each.text) for each in results.worst_mistakes] == [(5, "d"), (4, "c")]
+
+
+def test_each_row_counts_by_the_threshold_of_its_moment():
+    corpus = Corpus(Messages(list("abc")), np.array([1, 1, 0], bool))
+    predictions = Predictions.of(np.full(3, 0.8), np.array([0.9, 0.7, 0.75]), ham_threshold=0.3)
+    results = summarise(corpus, Evaluation("", np.arange(3), predictions, 0.3, Budget(0.01)))
+    at = results.at_thresholds
+    assert (at.spam_caught, at.spam_delivered, at.good_blocked) == (0.5, 0.5, 1)
+    assert (results.thresholds.spam, results.spam_threshold_range) == (0.75, (0.7, 0.9))
+    assert results.max_good_blocked == 0.01
+
+
+def test_no_good_message_blocked_of_a_thousand_still_allows_a_third_of_a_percent():
+    found = intervals(figures(np.zeros(1000), np.zeros(1000, bool), Thresholds()))
+    assert found["good_blocked"] == pytest.approx((0, 1 - 0.025 ** (1 / 1000)))
+    assert found["spam_caught"] is None
+
+
+def test_missed_at_equal_blocking_is_the_mean_of_three_thresholds():
+    scores = np.concatenate([np.linspace(0, 1, 1001), [0.999, 0.996, 0.992, 0.5]])
+    assert missed_at_equal_blocking(scores, np.arange(1005) > 1000) == (3 + 2 + 1) / 12
 
 
 @pytest.mark.parametrize(
@@ -64,7 +94,7 @@ def test_a_worked_example():
 )
 def test_scores_come_back_in_row_order_and_never_from_learned_rows(protocol, counted):
     steps = []
-    scores = protocol.scores(NUMBERED, Spy(), steps.append)
+    scores, _ = protocol.scores(NUMBERED, Spy(), steps.append)
     assert len(set(protocol.counted)) == counted
     assert scores[protocol.counted].tolist() == protocol.counted.tolist()
     assert sum(steps) == protocol.steps
@@ -91,20 +121,22 @@ NEXT_ROWS = [(np.arange(row), np.array([row])) for row in range(2, len(TEXTS))]
 )
 def test_a_recipe_equals_its_stock_pipeline_fitted_on_the_learned_rows(recipe, vectorizer):
     stock = make_pipeline(vectorizer, MultinomialNB(alpha=0.5))
-    for (learned, [row]), scores in zip(NEXT_ROWS, recipe.in_rounds(WORDY, NEXT_ROWS), strict=True):
+    results = recipe.in_rounds(WORDY, NEXT_ROWS)
+    for (learned, [row]), (scores, _) in zip(NEXT_ROWS, results, strict=True):
         stock.fit(TEXTS[:row], WORDY.is_spam[learned])
         assert scores == pytest.approx(stock.predict_proba([TEXTS[row]])[:, 1])
 
 
 def test_the_online_recipe_equals_refitting_before_each_row():
     counts, _ = textbook_recipes(alpha=0.5)
-    refitted = np.concatenate(list(counts.in_rounds(WORDY, NEXT_ROWS)))
-    assert list(counts.online(WORDY)) == pytest.approx([0.5, 0.5, *refitted])
+    refitted = np.concatenate([each.scores for each in counts.in_rounds(WORDY, NEXT_ROWS)])
+    assert [row.score for row in counts.online(WORDY)] == pytest.approx([0.5, 0.5, *refitted])
 
 
 def test_the_tfidf_recipe_gives_its_known_accuracy(corpora):
     corpus = read_corpus([corpora / "originals" / "SMSSpamCollection"])
     protocol = validation.split(corpus, 0.8, seed=2_000_000)
-    scores, rows = protocol.scores(corpus, textbook_recipes()[1], lambda _: None), protocol.counted
+    scores, _ = protocol.scores(corpus, textbook_recipes()[1], lambda _: None)
+    rows = protocol.counted
     accuracy = figures(scores[rows], corpus.is_spam[rows], EVEN_ODDS).accuracy
     assert accuracy == pytest.approx(0.962, abs=0.002)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from spamweir.errors import UserError
-from spamweir.evaluation.simulation import Reporting, simulate
+from spamweir.evaluation.simulation import Reporting, Users, simulate
 from spamweir.messages import Messages
 from spamweir.model.naive_bayes import SparseMultinomialNB
 from spamweir.model.scoring import Scorer
 from tests.samples import teach
-from tests.trainer.feedback.harness import HAM_PARTS, SPAM, written
+from tests.trainer.feedback.harness import HAM_PARTS, written
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def rows(corpora):
 
 
 def scores(rows, reporting=None):
-    return np.fromiter(simulate(Messages(rows[0]), rows[1], reporting), float)
+    return np.array([row.score for row in simulate(Messages(rows[0]), rows[1], reporting)])
 
 
 def test_with_every_row_labelled_it_is_plain_online_learning(rows):
@@ -40,9 +40,10 @@ def test_with_every_row_labelled_it_is_plain_online_learning(rows):
     ],
 )
 def test_spam_only_reports_do_not_drift_into_blocking_good_messages(rows, reporting, least_caught):
-    result, is_spam = scores(rows, reporting), rows[1]
-    for stretch in np.array_split(result[~is_spam], 4):
-        assert np.mean(stretch > SPAM) < 0.03
+    result, thresholds = np.array(list(simulate(Messages(rows[0]), rows[1], reporting))).T
+    is_spam = rows[1]
+    for stretch in np.array_split((result > thresholds)[~is_spam], 4):
+        assert np.mean(stretch) < 0.03
     late, is_spam = result[2500:], is_spam[2500:]
     assert np.mean(late[~is_spam] > 0.5) < 0.1
     assert np.mean(late[is_spam] > 0.5) > least_caught
@@ -55,7 +56,23 @@ def test_a_report_teaches_only_after_its_delay():
     assert result[6] > result[5]
 
 
-@pytest.mark.parametrize("wrong", [{"report_spam": 1.5}, {"report_ham": -1}, {"delay": -1}])
+def test_a_learner_that_works_in_steps_changes_the_model_only_then():
+    texts = written(HAM_PARTS, 30) + [f"win cash {n}" for n in range(30)] + ["free ringtones"] * 9
+    result = scores((texts, [False] * 30 + [True] * 39), Reporting(60, learn_every=8))[60:]
+    assert len(set(result[:5])) == 1
+    assert result[5] > result[4]
+
+
+def test_as_deployed_the_same_users_report_all_but_the_blocked():
+    seeing, deployed = (Users(Reporting(0, 0.5, as_deployed=it)) for it in (False, True))
+    for is_blocked in [True, False] * 50:
+        expected = seeing.will_report(True, 0.8, is_blocked) and not is_blocked
+        assert deployed.will_report(True, 0.8, is_blocked) == expected
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"report_spam": 1.5}, {"report_ham": -1}, {"delay": -1}, {"learn_every": 0}]
+)
 def test_impossible_reporting_is_refused(wrong):
     with pytest.raises(UserError):
         Reporting(**wrong)

@@ -95,9 +95,9 @@ def test_an_explanation_adds_up_to_the_score(model):
 
 def test_users_text_stays_text(model, tmp_path):
     rows = [*ROWS, {"text": f"{HOSTILE} {SPAM}", "label": "ham"}]
-    evaluated = spamweir("evaluate", write(tmp_path / "\x1b[2J", rows), "--online", "--skip", 80)
-    assert r"[bold]\x1b[2J\x9b\u202e:smile:" in evaluated.stdout
-    for result in (evaluated, spamweir("explain", "--model", model, HOSTILE)):
+    shown = spamweir("evaluate", write(tmp_path / "\x1b[2J", rows), "--online", "--skip", 80)
+    assert r"[bold]\x1b[2J\x9b\u202e:smile:" in shown.stdout
+    for result in (shown, spamweir("explain", "--model", model, HOSTILE)):
         assert result.output.replace("\n", "").isprintable()
 
 
@@ -109,6 +109,7 @@ def test_users_text_stays_text(model, tmp_path):
         ("--train-first 50", 30, 30),
         ("--online --shuffle --skip 50% --compare", 40, 80),
         ("--online --labelled-first 60 --report-spam 0.5 --only-mistakes --delay 2", 20, 80),
+        ("--online --as-deployed --labelled-first 60", 20, 80),
     ],
 )
 def test_evaluate(labelled, tmp_path, flags, counted, scored):
@@ -120,6 +121,42 @@ def test_evaluate(labelled, tmp_path, flags, counted, scored):
     written = [float(line) for line in scores.read_text().splitlines()]
     assert (len(written), sum(map(math.isfinite, written))) == (len(ROWS), scored)
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def evaluated(*arguments):
+    return json.loads(spamweir("evaluate", *arguments, "--json").stdout)
+
+
+def test_as_deployed_alone_has_users_report_all_delivered_spam(labelled):
+    spelled_out = ["--labelled-first", 0, "--report-spam", 1, "--report-ham", 0, "--delay", 0]
+    alone = evaluated(labelled, "--online", "--as-deployed")
+    assert alone == evaluated(labelled, "--online", "--as-deployed", *spelled_out)
+    assert alone != evaluated(labelled, "--online")
+
+
+@pytest.mark.parametrize("protocol", ["--online", "--folds=2"])
+def test_evaluate_takes_a_budget_or_a_threshold(labelled, protocol):
+    budgeted = evaluated(labelled, protocol, "--max-good-blocked", "2%")
+    assert budgeted["max_good_blocked"] == 0.02
+    assert budgeted["at_thresholds"]["spam_caught"] > 0
+    fixed = evaluated(labelled, protocol, "--spam-threshold", 1)
+    assert (fixed["max_good_blocked"], fixed["spam_threshold_range"]) == (None, [1, 1])
+    assert fixed["at_thresholds"]["spam_caught"] == 0
+
+
+def test_evaluate_measures_a_model_file(labelled, model, tmp_path):
+    shown = spamweir("evaluate", labelled, "--model", model, "--plot", tmp_path / "curves.png")
+    assert "80 of the 80 rows are among the model's own lessons" in shown.stderr
+    assert "91.19% to 100.00%" in shown.stdout
+    assert (tmp_path / "curves.png").exists()
+
+    only_ham = write(tmp_path / "ham.jsonl", [{"text": HAM, "label": "ham"}])
+    result = spamweir("evaluate", only_ham, "--model", model, "--json")
+    results = json.loads(result.stdout)
+    assert "lessons" not in result.stderr
+    assert results["thresholds"]["spam"] == load(model).thresholds_.spam
+    assert results["intervals"]["good_blocked"] == pytest.approx([0, 0.975])
+    assert results["intervals"]["spam_caught"] is None
 
 
 @pytest.mark.parametrize(
@@ -136,6 +173,13 @@ def test_evaluate(labelled, tmp_path, flags, counted, scored):
         ("evaluate {0} --online --skip 80", "leaves none"),
         ("evaluate {0} --online --skip half", "such as 50%"),
         ("evaluate {0} --online --delay 5 --compare", "every row labelled"),
+        ("evaluate {0} --as-deployed", "Add --online to use --as-deployed"),
+        ("evaluate {0} --online --as-deployed --compare", "leave out --as-deployed"),
+        ("evaluate {0} --alpha 2", "add --compare"),
+        ("evaluate {0} --model {0} --live", "one model, not --model and --live"),
+        ("evaluate {0} --model {0} --online --delay 0", "leave out --online and --delay"),
+        ("evaluate {0} --live --compare", "--live measures a model as it is"),
+        ("evaluate {0}.other --model {0} --scores {0}", "would be overwritten"),
         ("evaluate {0} --folds 41", "41 rows of each label"),
         ("evaluate {0} --train-first 1", "no ham"),
     ],
@@ -151,6 +195,8 @@ def test_published_rows_give_the_live_model_the_scores_of_the_file(deployment, l
     assert "learned 80 rows" in deployment.command("train", str(labelled), "--publish").stdout
     live = deployment.command("classify", input=f"{SPAM}\n{HAM}\n").stdout
     assert live == spamweir("classify", "--model", model, input=f"{SPAM}\n{HAM}\n").stdout
+    measured = json.loads(deployment.command("evaluate", str(labelled), "--live", "--json").stdout)
+    assert measured | {"protocol": ""} == evaluated(labelled, "--model", model) | {"protocol": ""}
 
 
 def test_train_says_when_the_rows_are_too_few_for_any_verdict(labelled, tmp_path):

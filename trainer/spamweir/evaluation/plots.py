@@ -11,9 +11,10 @@ from sklearn.metrics import roc_curve
 
 from spamweir.datasets import Corpus
 from spamweir.errors import UserError
-from spamweir.evaluation.candidates import Candidate
+from spamweir.evaluation.candidates import SpamweirCandidate
 from spamweir.evaluation.metrics import EVEN_ODDS, Labels, Scores, figures
-from spamweir.evaluation.validation import HeldOut, Online
+from spamweir.evaluation.results import Evaluation
+from spamweir.evaluation.validation import Curve
 from spamweir.model.verdicts import Thresholds
 
 SPAM_COLOUR, HAM_COLOUR = "#d55e00", "#0072b2"
@@ -22,20 +23,19 @@ PERCENT = FuncFormatter(lambda share, _: f"{100 * share:g}%")
 
 
 def plot(
-    path: Path,
-    corpus: Corpus,
-    protocol: HeldOut | Online,
-    scores: Mapping[Candidate, Scores],
-    thresholds: Thresholds,
+    path: Path, corpus: Corpus, evaluation: Evaluation, thresholds: Thresholds, curve: Curve
 ) -> None:
-    """The first filter gets all three panels, and the others join it in the ROC curve."""
-    figure = Figure(figsize=(15, 4.8), dpi=110, layout="constrained")
-    figure.suptitle(protocol.description)
-    learning, roc, histogram = figure.subplots(1, 3)
-    first, rows = next(iter(scores)), protocol.counted
-    _learning_curve(learning, corpus, protocol, first, scores[first])
-    _roc(roc, {each.name: values[rows] for each, values in scores.items()}, corpus.is_spam[rows])
-    _histogram(histogram, scores[first][rows], corpus.is_spam[rows], thresholds)
+    """The compared recipes join the ROC curve only. An empty `curve` gets no panel."""
+    count = 3 if curve else 2
+    figure = Figure(figsize=(5 * count, 4.8), dpi=110, layout="constrained")
+    figure.suptitle(evaluation.description, parse_math=False)
+    *_, roc, histogram = panels = figure.subplots(1, count)
+    ours, rows = evaluation.predictions.scores, evaluation.counted
+    scores = {SpamweirCandidate.name: ours, **evaluation.others}
+    if curve:
+        _learning_curve(panels[0], corpus, curve)
+    _roc(roc, {name: values[rows] for name, values in scores.items()}, corpus.is_spam[rows])
+    _histogram(histogram, ours[rows], corpus.is_spam[rows], thresholds)
     for axes in figure.axes:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
@@ -45,10 +45,7 @@ def plot(
         raise UserError(f"Cannot write {path}: {error}.") from None
 
 
-def _learning_curve(
-    axes: Axes, corpus: Corpus, protocol: HeldOut | Online, candidate: Candidate, scores: Scores
-) -> None:
-    curve = protocol.curve(corpus, candidate, scores)
+def _learning_curve(axes: Axes, corpus: Corpus, curve: Curve) -> None:
     sizes = [size for size, _, _ in curve]
     points = [figures(values, corpus.is_spam[rows], EVEN_ODDS) for _, values, rows in curve]
     caught = np.array([point.spam_caught for point in points], float)

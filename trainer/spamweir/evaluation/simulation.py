@@ -32,12 +32,17 @@ class Reporting:
     as_deployed: bool = False  # users never see, and so never report, a blocked message
     anonymous: bool = False
     interval: int = 1000  # milliseconds between two messages
+    # A real learner works in steps, which at a high rate span many messages.
+    learn_every: int = 1
+    sample_every: int = 1
 
     def __post_init__(self) -> None:
         if not (0 <= self.report_spam <= 1 and 0 <= self.report_ham <= 1):
             raise UserError("The share of messages that users report must be from 0 to 1.")
         if min(self.labelled_first, self.delay, self.grace or 0) < 0:
             raise UserError("A number of messages cannot be negative.")
+        if min(self.learn_every, self.sample_every) < 1:
+            raise UserError("The learner's steps must span at least one message.")
 
 
 class Scored(NamedTuple):
@@ -45,6 +50,21 @@ class Scored(NamedTuple):
 
     score: float
     spam_threshold: float
+
+
+class Users:
+    """Decides which messages get reported. Ask once for each unlabelled row, in order."""
+
+    def __init__(self, reporting: Reporting) -> None:
+        self._reporting, self._chance = reporting, random.Random(reporting.seed)
+
+    def will_report(self, is_spam: bool, score: float, is_blocked: bool) -> bool:
+        reporting = self._reporting
+        # Every row gets a draw, so that two filters meet the same users.
+        share = reporting.report_spam if is_spam else reporting.report_ham
+        if self._chance.random() >= share or (reporting.as_deployed and is_blocked):
+            return False
+        return not reporting.only_mistakes or (score > NO_OPINION) != is_spam
 
 
 def simulate(
@@ -59,13 +79,14 @@ def simulate(
     labelled_first = reporting.labelled_first if reporting else float("inf")
     reporting = reporting or Reporting()
     grace = reporting.delay if reporting.grace is None else reporting.grace
-    chance = random.Random(reporting.seed)
+    users = Users(reporting)
     reports: deque[Report] = deque()
     traffic: deque[Message] = deque()
 
     for row, (message, spam) in enumerate(zip(messages, is_spam, strict=True)):
-        scored = Scored(float(scorer.score(Messages([message.text]))[0]), policy.spam_threshold())
-        yield scored
+        score = float(scorer.score(Messages([message.text]))[0])
+        threshold = policy.spam_threshold(exact=row == labelled_first)
+        yield Scored(score, threshold)
 
         now = (row + 1) * reporting.interval
         label: Label = "spam" if spam else "ham"
@@ -73,21 +94,15 @@ def simulate(
             policy.take([Report(message, label, time=now, operator=True, seed=True)], now)
         else:
             traffic.append(message)
-            share = reporting.report_spam if spam else reporting.report_ham
-            if chance.random() < share and _is_noticed(scored, spam, reporting):
+            if users.will_report(spam, score, is_blocked=score > threshold):
                 due = now + reporting.delay * reporting.interval
                 reporter = None if reporting.anonymous else f"user {row}"
                 reports.append(Report(message, label, reporter, due))
 
-        if reports and reports[0].time <= now:
-            policy.take([reports.popleft()], now)
-        if len(traffic) > grace:
-            policy.offer([traffic.popleft()])
-        policy.settle(now)
-        policy.drain()
-
-
-def _is_noticed(scored: Scored, is_spam: bool, reporting: Reporting) -> bool:
-    if reporting.as_deployed and scored.score > scored.spam_threshold:
-        return False
-    return not reporting.only_mistakes or (scored.score > NO_OPINION) != is_spam
+        if row % reporting.sample_every == 0 and len(traffic) > grace:
+            policy.offer([traffic.popleft() for _ in range(len(traffic) - grace)])
+        if row % reporting.learn_every == 0:
+            while reports and reports[0].time <= now:
+                policy.take([reports.popleft()], now)
+            policy.settle(now)
+            policy.drain()

@@ -12,6 +12,7 @@ from spamweir.evaluation.candidates import Candidate, Round, RowNumbers
 from spamweir.evaluation.metrics import Scores
 
 Progress = Callable[[int], object]
+Curve = list[tuple[int, Scores, RowNumbers]]  # how many rows were seen, some scores, and their rows
 
 CURVE_POINTS = 10
 
@@ -31,20 +32,20 @@ class HeldOut:
     def steps(self) -> int:
         return len(self.counted)
 
-    def scores(self, corpus: Corpus, candidate: Candidate, progress: Progress) -> Scores:
-        """One for each row of the corpus. A row that was only learned has NaN."""
+    def scores(
+        self, corpus: Corpus, candidate: Candidate, progress: Progress
+    ) -> tuple[Scores, Scores]:
+        """Each row's score and spam threshold. A row that was only learned has NaN."""
         for learned, _ in self.rounds:
             corpus.take(learned).require_both_labels("the rows that are learned")
-        scores = np.full(len(corpus), np.nan)
+        scores, thresholds = np.full((2, len(corpus)), np.nan)
         results = candidate.in_rounds(corpus, self.rounds)
         for (_, held_out), result in zip(self.rounds, results, strict=True):
-            scores[held_out] = result
+            scores[held_out], thresholds[held_out] = result
             progress(len(held_out))
-        return scores
+        return scores, thresholds
 
-    def curve(
-        self, corpus: Corpus, candidate: Candidate, _: Scores
-    ) -> list[tuple[int, Scores, RowNumbers]]:
+    def curve(self, corpus: Corpus, candidate: Candidate, _: Scores) -> Curve:
         """The first round's held-out scores and rows, after ever more of its rows are learned."""
         learned, held_out = self.rounds[0]
         shuffled = np.random.default_rng(0).permutation(learned)
@@ -52,7 +53,7 @@ class HeldOut:
         samples = [np.sort(shuffled[:size]) for size in np.unique(sizes)]
         rounds = [(rows, held_out) for rows in samples if 0 < corpus.is_spam[rows].mean() < 1]
         results = zip(rounds, candidate.in_rounds(corpus, rounds), strict=True)
-        return [(len(rows), scores, held_out) for (rows, _), scores in results]
+        return [(len(rows), result.scores, held_out) for (rows, _), result in results]
 
     def caveat(self, corpus: Corpus) -> str | None:
         numbers: dict[str, int] = {}
@@ -81,17 +82,17 @@ class Online:
     def steps(self) -> int:
         return len(self.order)
 
-    def scores(self, corpus: Corpus, candidate: Candidate, progress: Progress) -> Scores:
-        """One for each row of the corpus, in the corpus's own order."""
-        scores = np.empty(len(corpus))
-        for row, score in zip(self.order, candidate.online(corpus.take(self.order)), strict=True):
-            scores[row] = score
+    def scores(
+        self, corpus: Corpus, candidate: Candidate, progress: Progress
+    ) -> tuple[Scores, Scores]:
+        """Each row's score and spam threshold, in the corpus's own order."""
+        scores, thresholds = np.empty((2, len(corpus)))
+        for row, scored in zip(self.order, candidate.online(corpus.take(self.order)), strict=True):
+            scores[row], thresholds[row] = scored
             progress(1)
-        return scores
+        return scores, thresholds
 
-    def curve(
-        self, corpus: Corpus, _: Candidate, scores: Scores
-    ) -> list[tuple[int, Scores, RowNumbers]]:
+    def curve(self, corpus: Corpus, _: Candidate, scores: Scores) -> Curve:
         """The scores and rows of each stretch of the stream, with where it ends."""
         stretches = np.array_split(self.order, min(CURVE_POINTS, len(corpus)))
         ends = np.cumsum([len(rows) for rows in stretches]).tolist()

@@ -10,6 +10,7 @@ import typer
 
 from spamweir.errors import UserError
 from spamweir_worker.cli.collector import collector_paused
+from spamweir_worker.cli.evaluation_flags import DEFAULT_FOLDS, EvaluationFlags
 from spamweir_worker.cli.file_options import (
     Files,
     Format,
@@ -19,13 +20,14 @@ from spamweir_worker.cli.file_options import (
     reading_progress,
     require_safe_output,
 )
+from spamweir_worker.cli.model_option import open_filter
 from spamweir_worker.cli.options import with_settings
-from spamweir_worker.config.settings import ThresholdSettings
-from spamweir_worker.terminal import note, progress
+from spamweir_worker.config.settings import Cluster, ThresholdSettings
+from spamweir_worker.terminal import note, printable, progress
 
-DEFAULT_FOLDS = 5
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 PROTOCOL, REPORTS, COMPARING = "Protocol", "Simulated reports (with --online)", "Comparing"
+EXISTING = "An existing model (in place of a protocol)"
 
 
 def _flag(panel: str, text: str, **limits: Any) -> Any:
@@ -67,11 +69,16 @@ def evaluate(
     only_mistakes: Annotated[
         bool, _switch(REPORTS, "--only-mistakes", "Users report only wrong verdicts.")
     ] = False,
+    as_deployed: Annotated[
+        bool, _switch(REPORTS, "--as-deployed", "Users cannot report what is blocked.")
+    ] = False,
     delay: Annotated[
         int | None, _flag(REPORTS, "Reports come N messages late. Default: 0.")
     ] = None,
+    model: Annotated[Path | None, _flag(EXISTING, "Measure the model in this file.")] = None,
+    live: Annotated[bool, _switch(EXISTING, "--live", "Measure the live model.")] = False,
     compare: Annotated[bool, _switch(COMPARING, "--compare", "Add the textbook recipes.")] = False,
-    alpha: Annotated[float, _flag(COMPARING, "The recipes' smoothing.")] = 1.0,
+    alpha: Annotated[float | None, _flag(COMPARING, "The recipes' smoothing. Default: 1.")] = None,
     stop_words: Annotated[
         bool, _switch(COMPARING, "--stop-words", "CountVectorizer drops English stop words.")
     ] = False,
@@ -83,74 +90,77 @@ def evaluate(
         Path | None, typer.Option("--plot", help="Draw the curves into this PNG, SVG or PDF.")
     ] = None,
     threshold_settings: ThresholdSettings,
+    cluster: Cluster,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     spam_labels: SpamLabels = None,
     file_format: Format = None,
 ) -> None:
-    """Measure the filter on labelled messages."""
+    """Measure how the filter learns from labelled messages, or how a model does on them."""
     with collector_paused():
         from spamweir.datasets import ReadOptions, read_corpus
-        from spamweir.evaluation import validation
-        from spamweir.evaluation.candidates import Candidate, SpamweirCandidate, textbook_recipes
+        from spamweir.evaluation.candidates import SpamweirCandidate, textbook_recipes
         from spamweir.evaluation.results import summarise, write_scores
-        from spamweir.evaluation.simulation import Reporting
+        from spamweir.evaluation.runs import evaluate_learning, evaluate_model, lessons_caveat
         from spamweir_worker.cli.evaluation_view import show
 
-    report_options = _given(
+    flags = EvaluationFlags(
+        model=model,
+        live=live,
+        folds=folds,
+        split=split,
+        train_first=train_first,
+        online=online,
+        shuffle=shuffle,
+        skip=skip,
+        seed=seed,
         labelled_first=labelled_first,
         report_spam=report_spam,
         report_ham=report_ham,
         only_mistakes=only_mistakes,
+        as_deployed=as_deployed,
         delay=delay,
+        compare=compare,
+        alpha=alpha,
+        stop_words=stop_words,
     )
-    if len(chosen := _given(folds=folds, split=split, train_first=train_first, online=online)) > 1:
-        raise UserError(f"Choose one protocol, not {_spelled(chosen)}.")
-    if not online and (needing := report_options | _given(shuffle=shuffle, skip=skip)):
-        raise UserError(f"Add --online to use {_spelled(needing)}.")
-    if compare and report_options:
-        raise UserError(
-            f"--compare needs every row labelled: leave out {_spelled(report_options)}."
-        )
-    if not compare and (stop_words or alpha != 1):
-        raise UserError("--alpha and --stop-words set up the textbook recipes: add --compare.")
     if plot_file:
         _require_plottable(plot_file)
     for output in (scores_file, plot_file):
-        require_safe_output(output, files)
-    thresholds = threshold_settings.thresholds()
-    ours = SpamweirCandidate(Reporting(**report_options, seed=seed) if report_options else None)
-    filters: list[Candidate] = [ours, *(textbook_recipes(alpha, stop_words) if compare else [])]
-
+        require_safe_output(output, [*files, model] if model else files)
+    ours = SpamweirCandidate(flags.reporting(), threshold_settings.budget())
+    recipes = textbook_recipes(1.0 if alpha is None else alpha, stop_words) if compare else []
+    existing = open_filter(model, cluster, threshold_settings) if model or live else None
     options = ReadOptions(
         text_column, label_column, tuple(spam_labels or ()), file_format, note=note
     )
     with reading_progress(files):
         corpus = read_corpus(files, options)
-    corpus.require_both_labels("these rows")
-    protocol: validation.HeldOut | validation.Online
-    if online:
-        skipped = _rows(skip, len(corpus)) if skip else labelled_first or 0
-        protocol = validation.online(corpus, skipped, seed if shuffle else None)
-    elif split is not None:
-        protocol = validation.split(corpus, split, seed)
-    elif train_first:
-        protocol = validation.train_first(corpus, train_first)
-    else:
-        protocol = validation.folds(corpus, folds or DEFAULT_FOLDS, seed)
-    if caveat := protocol.caveat(corpus):
-        note(caveat)
 
-    with progress("Evaluating", protocol.steps * len(filters)) as advance:
-        scores = {each: protocol.scores(corpus, each, advance) for each in filters}
+    curve = []
+    if existing is not None:
+        if caveat := lessons_caveat(corpus, existing):
+            note(caveat)
+        name = f"The model in {model}" if model else f"The live model of group {cluster.group}"
+        with progress("Evaluating", len(corpus)) as advance:
+            evaluation = evaluate_model(corpus, existing, printable(name), advance)
+    else:
+        corpus.require_both_labels("these rows")
+        protocol, ham_threshold = flags.protocol(corpus), threshold_settings.ham_threshold
+        if caveat := protocol.caveat(corpus):
+            note(caveat)
+        with progress("Evaluating", protocol.steps * (1 + len(recipes))) as advance:
+            evaluation = evaluate_learning(corpus, protocol, ours, recipes, ham_threshold, advance)
+        if plot_file:
+            curve = protocol.curve(corpus, ours, evaluation.predictions.scores)
+
+    results = summarise(corpus, evaluation)
     if scores_file:
-        write_scores(scores_file, scores[ours])
+        write_scores(scores_file, evaluation.predictions.scores)
     if plot_file:
         from spamweir.evaluation.plots import plot
 
-        plot(plot_file, corpus, protocol, scores, thresholds)
-    others = {each.name: scores[each] for each in filters[1:]}
-    results = summarise(corpus, protocol, scores[ours], thresholds, others)
+        plot(plot_file, corpus, evaluation, results.thresholds, curve)
     if as_json:
         print(json.dumps(asdict(results), indent=2))
     else:
@@ -162,20 +172,3 @@ def _require_plottable(path: Path) -> None:
         raise UserError(f"--plot takes a name that ends in one of {', '.join(PLOT_SUFFIXES)}.")
     if not find_spec("matplotlib"):
         raise UserError("--plot needs matplotlib: pip install matplotlib.")
-
-
-def _given(**flags: Any) -> dict[str, Any]:
-    return {
-        name: value for name, value in flags.items() if value is not None and value is not False
-    }
-
-
-def _spelled(flags: dict[str, Any]) -> str:
-    return " and ".join(f"--{name.replace('_', '-')}" for name in flags)
-
-
-def _rows(amount: str, total: int) -> int:
-    number = amount.removesuffix("%")
-    if not number.isdecimal():
-        raise UserError(f"--skip takes a number of rows or a share such as 50%, not {amount!r}.")
-    return int(number) if number == amount else total * int(number) // 100

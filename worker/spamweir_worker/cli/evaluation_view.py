@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from rich.table import Table
 
-from spamweir.evaluation.metrics import Choice, Figures
+from spamweir.evaluation.metrics import CONFIDENCE, Choice, Figures, Interval
 from spamweir.evaluation.results import Results
 from spamweir.model.verdicts import VERDICTS
 from spamweir_worker.terminal import console, printable, table
@@ -19,6 +19,9 @@ def show(results: Results) -> None:
     out.print(f"{results.protocol}.")
     out.print(f"Rows counted: {results.counted:,} of {results.rows:,}")
     out.print(f"1 - AUC: {_percent(results.one_minus_auc)}")
+    out.print(f"Spam missed at equal blocking: {_percent(results.missed_at_equal_blocking)}")
+    out.print(f"Spam delivered: {_percent(results.at_thresholds.spam_delivered)}")
+    out.print(f"Spam threshold: {_spam_threshold(results)}")
     for title, content in _sections(results):
         out.print(f"\n{title}", style="bold")
         out.print(content)
@@ -33,6 +36,10 @@ def _sections(results: Results) -> Iterator[tuple[str, Table]]:
         f"Figures (thresholds: ham below {thresholds.ham:g}, spam above {thresholds.spam:g})",
         summary,
     )
+
+    intervals = table("", *FIGURES[:3])
+    intervals.add_row("At the thresholds", *map(_interval, results.intervals.values()))
+    yield f"{CONFIDENCE:.0%} confidence intervals", intervals
 
     confusion = table("True label", *VERDICTS)
     for label, counts in results.at_thresholds.confusion.items():
@@ -66,6 +73,18 @@ def _sections(results: Results) -> Iterator[tuple[str, Table]]:
             caught, blocked, _, *rest = _cells(figures)
             compared.add_row(name, caught, blocked, *rest, _percent(area))
         yield "Against MultinomialNB on the same rows, at 0.5", compared
+
+
+def _spam_threshold(results: Results) -> str:
+    threshold, (lowest, highest) = results.thresholds.spam, results.spam_threshold_range
+    if results.max_good_blocked is None:
+        return f"{threshold:g}, fixed"
+    spread = f" (the median; from {lowest:g} to {highest:g})" if lowest < highest else ""
+    return f"{threshold:g}{spread}, for {100 * results.max_good_blocked:g}% of good blocked"
+
+
+def _interval(interval: Interval | None) -> str:
+    return " to ".join(map(_percent, interval)) if interval else "-"
 
 
 def _cells(figures: Figures) -> list[str]:
