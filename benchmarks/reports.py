@@ -1,130 +1,134 @@
-"""Learning from users' reports: accuracy in simulation, and the cost of a flood of them."""
+"""Learning from users' reports in simulation, as deployed, and the cost of a flood of them."""
 
 import multiprocessing
-import resource
-import sys
-import time
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Mapping
+from concurrent.futures import Executor, ProcessPoolExecutor
+from dataclasses import astuple, replace
+from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
+from benchmarks import year
+from benchmarks.ablation import ablations
+from benchmarks.flood import flood
 from benchmarks.rig import report
-from benchmarks.rig.inputs import Row, read_rows, spliced
-from spamweir.evaluation.simulation import Reporting, simulate
-from spamweir.feedback import Policy
-from spamweir.messages import Message, Messages
-from spamweir.model.verdicts import NO_OPINION, Thresholds
-from spamweir.reports import Label, Report
-from spamweir.store.lesson_store import LessonStore
-from spamweir.store.lessons import decode_entry, encode_entry
+from benchmarks.streams import AS_DEPLOYED, CORPORA, ORDERS, Measured, measure
+from spamweir.config import CONFIG, PolicyConfig
+from spamweir.datasets import Corpus, read_corpus
+from spamweir.evaluation.simulation import Reporting
 
-CORPORA = ("chat_zh", "comments_en", "email_en", "sms_en", "sms_zh")
+Setup = tuple[Reporting, PolicyConfig]
+
 HABITS = {
-    "500 labelled, then all spam and no ham": Reporting(500),
-    "500 labelled, then half of the missed spam": Reporting(500, 0.5, only_mistakes=True),
-    "500 labelled, then a tenth of the missed spam": Reporting(500, 0.1, only_mistakes=True),
-    "Nothing labelled, then half of the missed spam": Reporting(0, 0.5, only_mistakes=True),
+    "Never learning after the 500": replace(AS_DEPLOYED, report_spam=0),
+    "1% reported": replace(AS_DEPLOYED, report_spam=0.01),
+    "5% reported": replace(AS_DEPLOYED, report_spam=0.05),
+    "30% reported": AS_DEPLOYED,
+    "All reported": replace(AS_DEPLOYED, report_spam=1),
+    "30% reported anonymously": replace(AS_DEPLOYED, anonymous=True),
+    "Nothing labelled, 30% reported": replace(AS_DEPLOYED, labelled_first=0),
 }
-# Each case's delay and grace period, in messages.
-TIMINGS = {"prompt": (50, 50), "late": (1000, 1000), "past-grace": (1000, 50)}
+TIMINGS = {
+    "50 late, grace 50": AS_DEPLOYED,
+    "1,000 late, grace 1,000": replace(AS_DEPLOYED, delay=1000),
+    "1,000 late, grace 50": replace(AS_DEPLOYED, delay=1000, grace=50),
+}
+COLUMNS = ("Good blocked: mean / worst", "Spam delivered", "Missed at equal blocking", "Held")
+CASES = ("deployed", "late", "year", "ablation", "mail")
 FLOOD = 200_000
-BATCH = 2000
 
 
-def shuffled(corpus: Path, seed: int) -> list[Row]:
-    rows = read_rows(corpus)
-    return [rows[at] for at in np.random.RandomState(seed).permutation(len(rows))]
+@cache
+def stream(path: Path, order: str, seed: int) -> Corpus:
+    corpus = read_corpus([path])
+    return corpus.take(ORDERS[order](corpus, seed))
 
 
-def blocked_and_caught(corpus: Path, reporting: Reporting) -> list[float]:
-    rows = shuffled(corpus, reporting.seed)
-    texts, is_spam = [row.text for row in rows], [row.label == "spam" for row in rows]
-    return shares(rows, np.fromiter(simulate(Messages(texts), is_spam, reporting), float))
+def run(path: Path, order: str, seed: int, setup: Setup) -> Measured:
+    reporting, config = setup
+    return measure(stream(path, order, seed), replace(reporting, seed=seed), config)
 
 
-def shares(rows: list[Row], scores: NDArray[np.float64]) -> list[float]:
-    """Percent blocked and caught in the second half: at 0.5, then at the `spam` threshold."""
-    half = len(rows) // 2
-    scores, spam = scores[half:], np.array([row.label == "spam" for row in rows[half:]])
+def cells(by_corpus: list[list[Measured]]) -> list[str]:
+    """Means over corpora and seeds. The worst corpus is that with the highest mean."""
+    means = np.mean([list(map(astuple, runs)) for runs in by_corpus], axis=1)
+    mean, worst = Measured(*means.mean(axis=0)), Measured(*means.max(axis=0))
     return [
-        100 * np.mean(scores[among] > threshold)
-        for threshold in (NO_OPINION, Thresholds().spam)
-        for among in (~spam, spam)
+        f"{mean.good_blocked:.2%} / {worst.good_blocked:.2%}",
+        *(f"{it:.1%}" for it in (mean.spam_delivered, mean.missed_at_equal_blocking, mean.held)),
     ]
 
 
-def accuracy(corpora: Path, delay: int, grace: int, shuffles: int) -> None:
-    title = f"Reports {delay:,} messages late, grace {grace:,}; means of {shuffles} shuffles"
-    report.heading(title, "Blocked at 0.5", "Caught at 0.5", "Blocked", "Caught")
-    for name, habit in HABITS.items():
-        runs = [
-            blocked_and_caught(
-                corpora / f"{corpus}.jsonl", replace(habit, delay=delay, grace=grace, seed=seed)
-            )
-            for corpus in CORPORA
-            for seed in range(shuffles)
+def tables(pool: Executor, paths: list[Path], setups: Mapping[str, Setup], seeds: int) -> None:
+    """A table for each order, with a row for each setup."""
+    runs = {
+        (order, name): [
+            [pool.submit(run, path, order, seed, setups[name]) for seed in range(seeds)]
+            for path in paths
         ]
-        report.row(name, *(f"{percent:.1f}%" for percent in np.mean(runs, axis=0)))
+        for order, name in product(ORDERS, setups)
+    }
+    for order in ORDERS:
+        report.heading(f"{order.capitalize()}, seeds: {seeds}", *COLUMNS)
+        for name in setups:
+            report.row(name, *cells([[it.result() for it in each] for each in runs[order, name]]))
 
 
-def batches(corpus: Path) -> Iterator[tuple[list[Report], list[str]]]:
-    """Distinct reports of all spam and a tenth of the ham, each a new user's, with some traffic."""
-    reports: list[Report] = []
-    traffic: list[str] = []
-    for number, (text, label) in enumerate(spliced(corpus)):
-        if label == "spam" or number % 10 == 0:
-            word: Label = "spam" if label == "spam" else "ham"
-            reports.append(Report(Message(f"{text} {number}"), word, f"user {number}", number))
-        elif len(traffic) < BATCH // 20:
-            traffic.append(text)
-        if len(reports) == BATCH:
-            yield reports, traffic
-            reports, traffic = [], []
+def year_table(pool: Executor, paths: list[Path], seeds: int, scale: float) -> None:
+    rows_a_month = max(int(year.ROWS_A_MONTH * scale), year.PROBES_A_MONTH)
+    runs = {
+        path.stem: [pool.submit(year.by_month, path, seed, rows_a_month) for seed in range(seeds)]
+        for path in paths
+    }
+    report.heading(
+        f"A year of {rows_a_month:,} messages a month, seeds: {seeds}",
+        "Good blocked: first / worst / last month",
+        "Worst month of any seed",
+        "Spam delivered: first / last month",
+    )
+    for name, futures in runs.items():
+        blocked, delivered = np.array([future.result() for future in futures]).T  # month, seed
+        good, spam = blocked.mean(axis=1), delivered.mean(axis=1)
+        report.row(
+            name,
+            f"{good[0]:.2%} / {good.max():.2%} / {good[-1]:.2%}",
+            f"{blocked.max():.2%}",
+            f"{spam[0]:.1%} / {spam[-1]:.1%}",
+        )
 
 
-def flood(corpus: Path, size: int) -> None:
-    """Run a learner and its own replica, with every change encoded and decoded on the way."""
-    policy, store = Policy({}), LessonStore()
-    columns = "Learner, reports a CPU second", "Replica, the same", "Lessons", "Peak MB"
-    report.heading(f"Reports of {corpus.stem}", *columns)
-    learning = following = 0.0
-    steps = max(size // BATCH, 4)
-    for step, (reports, traffic) in enumerate(islice(batches(corpus), steps), 1):
-        start = time.process_time()
-        policy.take(reports)
-        policy.offer(traffic)
-        policy.settle(reports[-1].time)
-        written = [(key, entry and encode_entry(entry)) for key, entry in policy.drain()]
-        middle = time.process_time()
-        store.apply((key, decode_entry(value) if value else None) for key, value in written)
-        learning += middle - start
-        following += time.process_time() - middle
-        if step % (steps // 4) == 0:
-            done = step * BATCH
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            figures = (
-                done,
-                round(done / learning, -2),
-                round(done / following, -2),
-                sum(store.lessons.values()),
-                peak / (1e6 if sys.platform == "darwin" else 1e3),
-            )
-            report.row(*(f"{figure:,.0f}" for figure in figures))
+def with_defaults(habits: Mapping[str, Reporting]) -> dict[str, Setup]:
+    return {name: (reporting, CONFIG) for name, reporting in habits.items()}
+
+
+def processes(count: int | None = None) -> Executor:
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _use_one_thread)
+
+
+def _use_one_thread() -> None:
+    threadpool_limits(1)
 
 
 def main() -> None:
-    options = report.options(__doc__, [*TIMINGS, "mail"], repeats=5)
+    options = report.options(__doc__, CASES, repeats=3, only=CORPORA)
+    paths = [options.corpora / f"{name}.jsonl" for name in options.only]
     for case in options.cases:
-        if case in TIMINGS:
-            accuracy(options.corpora, *TIMINGS[case], options.repeats)
-        else:
-            # A process of its own, so that the peak memory is this case's.
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                pool.apply(flood, (options.corpora / "email_en.jsonl", int(FLOOD * options.scale)))
+        # New processes for each case, so that the flood's peak memory is its own.
+        with processes(1 if case == "mail" else None) as pool:
+            if case == "deployed":
+                tables(pool, paths, with_defaults(HABITS), options.repeats)
+            elif case == "late":
+                tables(pool, paths, with_defaults(TIMINGS), options.repeats)
+            elif case == "year":
+                year_table(pool, paths, options.repeats, options.scale)
+            elif case == "ablation":
+                tables(pool, paths, ablations(), seeds=1)
+            else:
+                mail = options.corpora / "email_en.jsonl"
+                pool.submit(flood, mail, int(FLOOD * options.scale)).result()
 
 
 if __name__ == "__main__":

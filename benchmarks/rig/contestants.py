@@ -96,9 +96,7 @@ class Spamweir:
         if corpus and not cluster.has_topic(f"{group}.model"):
             idle = cluster.new_topic(1), cluster.new_topic(1)
             with Spamweir()._replicas(cluster, group, *idle):
-                train = [*SPAMWEIR, "train", str(corpus), "--publish", *_flags(cluster, group)]
-                if (taught := subprocess.run(train, capture_output=True, text=True)).returncode:
-                    raise RuntimeError(taught.stderr)
+                publish(cluster, group, corpus)
         with self._replicas(cluster, group, source, sink) as running:
             yield running
 
@@ -119,6 +117,13 @@ class Spamweir:
 
 
 Contestant = Peer | Spamweir
+
+
+def publish(cluster: Cluster, group: str, corpus: Path) -> None:
+    """Teach the labelled rows to a group that has a worker running."""
+    train = [*SPAMWEIR, "train", str(corpus), "--publish", *_flags(cluster, group)]
+    if (taught := subprocess.run(train, capture_output=True, text=True)).returncode:
+        raise RuntimeError(taught.stderr)
 
 
 def feedback_topic(group: str) -> str:

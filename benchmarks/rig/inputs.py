@@ -82,10 +82,14 @@ def read_rows(corpus: Path) -> list[Row]:
 
 
 def spliced(corpus: Path) -> Iterator[tuple[str, str]]:
-    """Endless texts with their labels, each the halves of two rows that share a label."""
     rows = read_rows(corpus)
     if corpus.stem.startswith("email"):
         rows = [row for row in rows if len(row.text.encode()) in MAIL_BYTES]
+    return splice(rows)
+
+
+def splice(rows: list[Row]) -> Iterator[tuple[str, str]]:
+    """Endless texts with their labels, each the halves of two rows that share a label."""
     heads = [(row.text[: len(row.text) // 2], row.label) for row in rows]
     tails: dict[str, list[str]] = {"spam": [], "ham": []}
     for row in rows:

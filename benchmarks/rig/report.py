@@ -16,19 +16,24 @@ from spamweir_worker.dev.broker.download import KAFKA_VERSION
 DRAIN_COLUMNS = ("Messages a second", "CPU µs a message", "Peak MB")
 
 
-def options(description: str | None, cases: Collection[str], repeats: int) -> argparse.Namespace:
+def options(
+    description: str | None, cases: Collection[str], repeats: int, only: Collection[str] = ()
+) -> argparse.Namespace:
+    """With `only`, which names the corpora, a flag of that name chooses among them."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--corpora", type=Path, required=True, help="the folder of corpora")
     parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))
-    parser.add_argument("--repeats", type=int, default=repeats, help="runs behind each median")
+    parser.add_argument("--repeats", type=int, default=repeats, help="runs behind each figure")
     parser.add_argument("--scale", type=float, default=1, help="multiplies sizes and durations")
+    if only:
+        parser.add_argument("--only", nargs="+", default=list(only), help="the corpora to use")
     parsed = parser.parse_args()
     if not parsed.corpora.is_dir():
         parser.error(f"there is no folder {parsed.corpora}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(
         f"{os.cpu_count()} cores ({platform.machine()}), shared with Apache Kafka {KAFKA_VERSION}; "
-        f"Python {platform.python_version()}; medians of {parsed.repeats}"
+        f"Python {platform.python_version()}; runs behind each figure: {parsed.repeats}"
     )
     return parsed
 
