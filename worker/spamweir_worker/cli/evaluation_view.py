@@ -79,8 +79,8 @@ def _spam_threshold(results: Results) -> str:
     threshold, (lowest, highest) = results.thresholds.spam, results.spam_threshold_range
     if results.max_good_blocked is None:
         return f"{threshold:g}, fixed"
-    spread = f" (the median; from {lowest:g} to {highest:g})" if lowest < highest else ""
-    return f"{threshold:g}{spread}, for {100 * results.max_good_blocked:g}% of good blocked"
+    spread = f" (median of {lowest:g} to {highest:g})" if lowest < highest else ""
+    return f"{threshold:g}{spread}, for a budget of {100 * results.max_good_blocked:g}%"
 
 
 def _interval(interval: Interval | None) -> str:
