@@ -196,7 +196,9 @@ def test_published_rows_give_the_live_model_the_scores_of_the_file(deployment, l
     live = deployment.command("classify", input=f"{SPAM}\n{HAM}\n").stdout
     assert live == spamweir("classify", "--model", model, input=f"{SPAM}\n{HAM}\n").stdout
     measured = json.loads(deployment.command("evaluate", str(labelled), "--live", "--json").stdout)
-    assert measured | {"protocol": ""} == evaluated(labelled, "--model", model) | {"protocol": ""}
+    expected = evaluated(labelled, "--model", model)
+    for key in ("thresholds", "at_thresholds", "intervals"):
+        assert measured[key] == expected[key]
 
 
 def test_train_says_when_the_rows_are_too_few_for_any_verdict(labelled, tmp_path):

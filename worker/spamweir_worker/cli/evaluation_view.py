@@ -78,7 +78,7 @@ def _sections(results: Results) -> Iterator[tuple[str, Table]]:
 def _spam_threshold(results: Results) -> str:
     threshold, (lowest, highest) = results.thresholds.spam, results.spam_threshold_range
     if results.max_good_blocked is None:
-        return f"{threshold:g}, fixed"
+        return f"{threshold:g}"
     spread = f" (median of {lowest:g} to {highest:g})" if lowest < highest else ""
     return f"{threshold:g}{spread}, for a budget of {100 * results.max_good_blocked:g}%"
 
