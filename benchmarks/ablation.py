@@ -18,7 +18,10 @@ NEUTRAL = {
     "confidence_margin": 0.0,
     "max_weight": NO_LIMIT,
     "harm_allowance": math.inf,
-    "anonymous_harm_allowance": math.inf,
+    "pooled_harm_allowance": math.inf,
+    "click": 0.0,
+    "surplus": NO_LIMIT,
+    "arr": 1,
     "blocked_cost": 1.0,
     "guard_size": NO_LIMIT,
     "tail_share": 0.0,  # the threshold stays at its default
@@ -31,7 +34,7 @@ NEUTRAL = {
     "half_life": 2**62,
 }
 ANONYMOUS = replace(AS_DEPLOYED, anonymous=True)
-ANONYMOUS_ONLY = ("anonymous_harm_allowance",)  # no named report would show what these do
+ANONYMOUS_ONLY = ("pooled_harm_allowance",)  # no named report would show what these do
 
 
 def ablations() -> dict[str, tuple[Reporting, PolicyConfig]]:
