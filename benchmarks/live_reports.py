@@ -30,6 +30,7 @@ from spamweir_worker.learn.traffic import DRAW_SECONDS
 MESSAGES_A_SECOND = 200  # The learner samples all of the traffic up to 300.
 GRACE_SECONDS = 1
 FOLLOW_SECONDS = 1  # for the seeds to get from the learner to the scorer
+LAG = MESSAGES_A_SECOND // 2  # a guess at the messages that pass while a report is on its way
 AT_ONCE = 2  # workers, which mostly wait
 LIVE = "Real Kafka"
 COLUMNS = ("Good blocked", "Spam delivered", "Missed at equal blocking", "Good above 0.5")
@@ -47,6 +48,7 @@ def mimicking(corpus: Corpus, seed: int) -> dict[str, tuple[Corpus, Reporting]]:
         "+ the worker's grace period": {"grace": GRACE_SECONDS * MESSAGES_A_SECOND},
         "+ traffic sampled once a second": {"sample_every": DRAW_SECONDS * MESSAGES_A_SECOND},
         "+ reports learned in batches": {"learn_every": round(GATHER_SECONDS * MESSAGES_A_SECOND)},
+        "+ lessons half a second later": {"delay": AS_DEPLOYED.delay + LAG},
         "+ other users report": {"seed": seed + 1000},
     }.items():
         reporting = replace(reporting, **changes)
