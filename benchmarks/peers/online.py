@@ -15,7 +15,7 @@ from sklearn.linear_model import SGDClassifier
 from vowpalwabbit import Workspace
 
 from spamweir.datasets import Corpus
-from spamweir.evaluation.filters import textbook_recipes
+from spamweir.evaluation.candidates import textbook_recipes
 from spamweir.model.verdicts import NO_OPINION
 
 Online = Callable[[Corpus], Iterator[float]]
@@ -69,10 +69,14 @@ def bogofilter(corpus: Corpus) -> Iterator[float]:
             run([*command, "-s" if is_spam else "-n"], check=True)
 
 
+def plain_naive_bayes(corpus: Corpus) -> Iterator[float]:
+    return (row.score for row in textbook_recipes()[0].online(corpus))
+
+
 def peers() -> dict[str, Online]:
     found: dict[str, Online] = {"bogofilter": bogofilter} if shutil.which("bogofilter") else {}
     return found | {
-        "Plain naive Bayes": textbook_recipes()[0].online,
+        "Plain naive Bayes": plain_naive_bayes,
         "Vowpal Wabbit": vowpal_wabbit,
         "River, AdaGrad logistic": river_logistic,
         "scikit-learn, SGD logistic": partial(
