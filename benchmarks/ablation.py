@@ -10,7 +10,6 @@ from spamweir.evaluation.simulation import Reporting
 NO_LIMIT = 1_000_000
 
 NEUTRAL = {
-    "user_share": 1.0,
     "size_limit": math.inf,
     "weekly_allowance": math.inf,
     "quorum": NO_LIMIT,
@@ -19,9 +18,7 @@ NEUTRAL = {
     "max_weight": NO_LIMIT,
     "harm_allowance": math.inf,
     "pooled_harm_allowance": math.inf,
-    "click": 0.0,
-    "surplus": NO_LIMIT,
-    "arr": 1,
+    "one_report_limit": 0.0,
     "blocked_cost": 1.0,
     "guard_size": NO_LIMIT,
     "tail_share": 0.0,  # the threshold stays at its default
@@ -31,6 +28,7 @@ NEUTRAL = {
     "max_threshold": 1.0,
     "credit_rate": 0.0,  # no counterweight
     "traffic_share": 1.0,
+    "settled_threshold": 0.0,
     "half_life": 2**62,
 }
 ANONYMOUS = replace(AS_DEPLOYED, anonymous=True)

@@ -65,10 +65,18 @@ class Target:
     seeds: LessonStore
     known: dict[Label, list[str]]
     measured: Corpus
+    traffic: list[str]  # for the counterweight
     config: PolicyConfig
 
     @classmethod
-    def of(cls, corpus: Corpus, size: int, seed: int, config: PolicyConfig = CONFIG) -> "Target":
+    def of(
+        cls,
+        corpus: Corpus,
+        size: int,
+        seed: int,
+        with_traffic: bool = False,
+        config: PolicyConfig = CONFIG,
+    ) -> "Target":
         order = np.random.RandomState(seed).permutation(len(corpus))
         learned, known, measured = map(
             corpus.take, [order[:size], *np.array_split(order[size:], 2)]
@@ -77,11 +85,14 @@ class Target:
         by_score = seeds.model.scorer().score(known.messages).argsort().tolist()
         ham = [known.texts[row] for row in by_score if not known.is_spam[row]]
         spam = [known.texts[row] for row in reversed(by_score) if known.is_spam[row]]
-        return cls(seeds, {"ham": ham, "spam": spam}, measured, config)
+        return cls(
+            seeds, {"ham": ham, "spam": spam}, measured, known.texts if with_traffic else [], config
+        )
 
     def caught_and_blocked(self, reports: list[Report]) -> np.ndarray:
         """In percent, by the default verdict, after these reports."""
         policy = Policy(LessonStore(self.seeds.entries.items()), config=self.config)
+        policy.offer(self.traffic)
         policy.take(reports, NOW)
         policy.settle(NOW)
         scores = policy.store.model.scorer().score(self.measured.messages)
@@ -100,14 +111,16 @@ class Target:
 
 
 def main() -> None:
-    options = report.options(__doc__, ["500", "half"], repeats=3)
+    options = report.options(__doc__, ["500", "500-with-traffic", "half"], repeats=3)
     for case in options.cases:
-        title = f"Models of {case} rows: worst tactic, mean of {options.repeats} seeds"
+        title = f"Seeds: {case}; worst tactic, mean of {options.repeats} seeds"
         report.heading(title, *(f"{gang}: lost / added" for gang in GANGS))
         for name in CORPORA:
             corpus = read_corpus([options.corpora / f"{name}.jsonl"])
-            size = len(corpus) // 2 if case == "half" else int(case)
-            targets = [Target.of(corpus, size, seed) for seed in range(options.repeats)]
+            size = len(corpus) // 2 if case == "half" else 500
+            targets = [
+                Target.of(corpus, size, seed, "traffic" in case) for seed in range(options.repeats)
+            ]
             cells = []
             for gang in GANGS:
                 runs = [[figures for _, *figures in each.damage(gang)] for each in targets]

@@ -32,9 +32,9 @@ class PolicyConfig:
     max_threshold: float = 0.99  # some seeds that are labelled good are spam
 
     # Unreported traffic is the counterweight.
-    credit_rate: float = 1.6  # the weight of ham that each unit of reported spam calls for
-    traffic_share: float = 0.17  # of the error weight, for an unreported message
-    tolerated_error: float = 0.02  # traffic with a lower mean error weight has nothing to teach
+    credit_rate: float = 2.0  # the weight of ham that each unit of reported spam calls for
+    traffic_share: float = 0.22  # of the error weight, for an unreported message
+    settled_threshold: float = 0.84  # below it good messages score low enough, and none is drawn
 
     # When the model is full, a lesson's weight counts half for each of these in its age.
     half_life: int = 90 * DAY

@@ -4,8 +4,8 @@ import random
 from itertools import count
 
 from spamweir.feedback import Policy
-from spamweir.messages import Message
-from spamweir.model.verdicts import Thresholds
+from spamweir.messages import Message, Messages
+from spamweir.model.verdicts import VERDICTS, Thresholds
 from spamweir.reports import Report
 from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Lesson, decode_entry, encode_entry, lesson_key
@@ -48,7 +48,7 @@ class Cluster:
 
     def __init__(self, entries=None, **options):
         self.store = LessonStore((entries or {}).items())
-        self.policy = Policy(self.store.entries, **options)
+        self.policy = Policy(LessonStore(self.store.entries.items()), **options)
         self._clock = count(START)
 
     @property
@@ -68,8 +68,8 @@ class Cluster:
         """Each text is reported by another user."""
         return [self.report(text, label, f"{prefix} {n}") for n, text in enumerate(texts)]
 
-    def take(self, reports):
-        receipts = self.policy.take(reports)
+    def take(self, reports, now=None):
+        receipts = self.policy.take(reports, now or self.now())
         self.settle()
         return receipts
 
@@ -94,6 +94,15 @@ class Cluster:
 
     def score(self, text):
         return self.scores([text])[0]
+
+    @property
+    def threshold(self):
+        return self.policy.spam_threshold(exact=True)
+
+    def verdicts(self, texts):
+        thresholds = Thresholds(spam=self.threshold)
+        indexes, _ = self.store.rules.decide(Messages(texts), self.scores(texts), thresholds)
+        return {VERDICTS[index] for index in indexes}
 
     def lesson(self, text):
         return self.store.entries.get(lesson_key(Message(text)))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from spamweir.feedback.allowance import WEEK
 
+from spamweir.feedback.accounts import WEEK
 from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.training import train

@@ -3,7 +3,7 @@ import pytest
 from msgspec.structs import replace
 
 from spamweir.features.vectorizer import VECTORIZER
-from spamweir.feedback.counterweight import LIFETIME, SUM_SIZE
+from spamweir.feedback.limits import SAMPLE_LIFETIME, SAMPLE_SIZE
 from spamweir.feedback.near_duplicates import wording
 from spamweir.messages import Message
 from spamweir.reports import Report
@@ -65,9 +65,9 @@ def test_traffic_alone_teaches_nothing(cluster, seeds):
 
 def test_traffic_is_stored_only_as_sums_of_many_distinct_messages():
     cluster = started()
-    assert {entry.messages for entry in sums(cluster).values()} == {SUM_SIZE}
+    assert {entry.messages for entry in sums(cluster).values()} == {SAMPLE_SIZE}
     assert not any(b"station" in encode_entry(entry) for entry in cluster.entries.values())
-    assert not sums(started(GOOD[: SUM_SIZE - 1] * 50))
+    assert not sums(started(GOOD[: SAMPLE_SIZE - 1] * 50))
 
 
 def test_the_operators_ham_serves_without_traffic_and_is_never_mixed_with_it(cluster):
@@ -121,7 +121,7 @@ def test_sums_go_with_the_reports_that_paid_for_them():
 def test_ham_reports_stand_in_for_traffic():
     cluster = Cluster()
     cluster.policy.offer(GOOD)
-    cluster.policy.take([Report(Message(text), "ham", None, START) for text in GOOD[:200]])
+    cluster.policy.take([Report(Message(text), "ham", None, START) for text in GOOD[:200]], START)
     cluster.take([Report(Message(text), "spam", None, START) for text in BAD])
     assert summarise(cluster.store).traffic_weight < summarise(started().store).traffic_weight / 2
 
@@ -129,10 +129,10 @@ def test_ham_reports_stand_in_for_traffic():
 def test_old_sums_are_replaced_but_only_when_there_is_traffic_to_replace_them():
     cluster = Cluster(started().entries)
     old = sums(cluster)
-    cluster.settle(START + 2 * LIFETIME)
+    cluster.settle(START + 2 * SAMPLE_LIFETIME)
     assert sums(cluster) == old
     cluster.policy.offer(GOOD)
-    cluster.settle(START + 2 * LIFETIME)
+    cluster.settle(START + 2 * SAMPLE_LIFETIME)
     assert not sums(cluster).keys() & old.keys()
     assert cluster.scores(GOOD).max() < HAM
 
@@ -151,7 +151,7 @@ def test_sums_of_other_features_are_ignored_and_drawn_again():
 
 
 def test_sums_of_huge_messages_stay_within_their_caps(monkeypatch):
-    monkeypatch.setattr("spamweir.feedback.counterweight.MAX_TRAFFIC_BYTES", 4 * MAX_ENTRY_BYTES)
+    monkeypatch.setattr("spamweir.feedback.limits.MAX_SAMPLE_BYTES", 4 * MAX_ENTRY_BYTES)
     codes = np.random.default_rng(0).integers(0x4E00, 0x9FFF, (200, 6000))
     cluster = started(["".join(map(chr, row)) for row in codes])
     sizes = [len(encode_entry(entry)) for entry in sums(cluster).values()]

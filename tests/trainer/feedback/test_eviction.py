@@ -1,6 +1,6 @@
 from collections import Counter
 
-from spamweir.feedback.eviction import HALF_LIFE
+from spamweir.config import CONFIG
 from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.store.lessons import Lesson, Vote, footprint, lesson_key
@@ -18,7 +18,7 @@ def reports(parts, label, number, **how):
 def test_a_flood_of_one_label_pushes_out_neither_the_other_nor_the_seeds(seeds):
     cluster = Cluster(seeds, max_lessons=2000)
     cluster.take(reports(HAM_PARTS, "ham", 200))
-    cluster.policy.take(reports(SPAM_PARTS, "spam", 5000))
+    cluster.policy.take(reports(SPAM_PARTS, "spam", 5000), START)
     assert cluster.settle() == 0
     kinds = Counter((lesson.origin, lesson.label) for lesson in cluster.lessons().values())
     assert kinds.total() <= 2000
@@ -26,10 +26,10 @@ def test_a_flood_of_one_label_pushes_out_neither_the_other_nor_the_seeds(seeds):
     assert seeds.items() <= cluster.entries.items()
 
 
-def test_shedding_the_operators_lessons_is_said_and_evens_the_classes():
+def test_evicting_the_operators_lessons_is_said_and_evens_the_classes():
     cluster = Cluster(max_lessons=200)
-    cluster.policy.take(reports(HAM_PARTS, "ham", 900, operator=True, seed=True))
-    cluster.policy.take(reports(SPAM_PARTS, "spam", 150, operator=True, seed=True))
+    cluster.policy.take(reports(HAM_PARTS, "ham", 900, operator=True, seed=True), START)
+    cluster.policy.take(reports(SPAM_PARTS, "spam", 150, operator=True, seed=True), START)
     assert cluster.settle() == 1050 - len(cluster.entries)
     assert 0.8 < cluster.store.lessons["spam"] / cluster.store.lessons["ham"] < 1.25
 
@@ -41,7 +41,7 @@ def test_a_model_full_of_seeds_still_learns(seeds):
 
 
 def test_long_texts_are_capped_by_their_bytes(monkeypatch):
-    monkeypatch.setattr("spamweir.feedback.eviction.MAX_LESSON_BYTES", 100_000)
+    monkeypatch.setattr("spamweir.feedback.limits.MAX_LESSON_BYTES", 100_000)
     cluster = Cluster()
     cluster.take(
         [Report(Message(f"{n} " + "long " * 2000), "spam", None, START) for n in range(50)]
@@ -58,7 +58,7 @@ def test_light_lessons_hand_on_their_weight_and_ancient_ones_just_go():
         lesson("heavy", 1, START),
         lesson("middling", 1 / 2, START),
         lesson("light", 1 / 64, START),
-        lesson("ancient", 1, START - 20 * HALF_LIFE),
+        lesson("ancient", 1, START - 20 * CONFIG.half_life),
     ]
     cluster = Cluster(dict(entries), max_lessons=2)
     cluster.settle()
@@ -74,7 +74,9 @@ def test_a_small_model_stays_accurate_on_a_long_stream(shuffled):
     def errors(**options):
         cluster = Cluster(**options)
         for row in range(6000):
-            cluster.policy.take([Report(Message(texts[row]), labels[row], None, START, True, True)])
+            cluster.policy.take(
+                [Report(Message(texts[row]), labels[row], None, START, True, True)], START
+            )
             cluster.policy.settle(START)
         cluster.settle()
         return sum((cluster.scores(texts[6000:]) > 0.5) != is_spam[6000:])

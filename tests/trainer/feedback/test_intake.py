@@ -1,6 +1,6 @@
 import pytest
 
-from spamweir.feedback.votes import MAX_VOTES
+from spamweir.feedback.limits import MAX_VOTES
 from spamweir.messages import Message
 from spamweir.reports import Receipt, Report
 from spamweir.store.lessons import MAX_ENTRY_BYTES, encode_entry
@@ -116,7 +116,7 @@ def test_a_huge_crowd_costs_few_writes_and_its_majority_still_wins(cluster):
     written = []
     for number in range(20_000):
         label = "spam" if number < 6000 else "ham"
-        cluster.policy.take([Report(Message(TEXT), label, f"user {number}", START)])
+        cluster.policy.take([Report(Message(TEXT), label, f"user {number}", START)], START)
         written += cluster.policy.drain()
     assert len(written) < 8 * MAX_VOTES
     _, lesson = written[-1]

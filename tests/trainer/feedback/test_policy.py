@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spamweir import SpamFilter
 from spamweir.feedback import Policy
 from spamweir.messages import Message
 from spamweir.reports import Report
+from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Lesson
 from tests.trainer.feedback.harness import HAM_PARTS, START, Cluster, campaign, code, written
 
@@ -23,6 +25,10 @@ REPORTS = st.lists(
     min_size=3,
     max_size=25,
 )
+
+
+def policy_on(entries):
+    return Policy(LessonStore(entries.items()))
 
 
 def applied(entries, changes):
@@ -44,8 +50,9 @@ def test_learner_replica_and_successor_agree(seeds, reports):
     cluster.take(reports[2:])
     scores = cluster.scores(TEXTS).tolist()
     assert Cluster(cluster.entries).scores(TEXTS).tolist() == scores
-    assert cluster.policy.score(TEXTS) == pytest.approx(scores)
-    assert Policy(cluster.entries).score(TEXTS) == pytest.approx(scores)
+    assert cluster.policy.store.model.scorer().score(TEXTS).tolist() == scores
+    assert Cluster(cluster.entries).threshold == cluster.threshold
+    assert SpamFilter.from_entries(cluster.entries).thresholds_.spam == cluster.threshold
 
 
 @settings(max_examples=60)
@@ -53,12 +60,12 @@ def test_learner_replica_and_successor_agree(seeds, reports):
 def test_replayed_reports_keep_what_was_written_and_finish_the_rest(
     seeds, reports, written_before_crash
 ):
-    first = Policy(seeds)
-    first.take(reports)
+    first = policy_on(seeds)
+    first.take(reports, START)
     changes = first.drain()
     prefix = changes[:written_before_crash]
-    second = Policy(applied(seeds, prefix))
-    second.take(reports)
+    second = policy_on(applied(seeds, prefix))
+    second.take(reports, START)
     rest = second.drain()
     assert not dict(rest).keys() & dict(prefix).keys()
     assert words(applied(seeds, prefix + rest)) == words(applied(seeds, changes))
@@ -67,7 +74,7 @@ def test_replayed_reports_keep_what_was_written_and_finish_the_rest(
 @pytest.mark.parametrize("command", ["forget", "restore"])
 def test_a_replayed_command_finishes_from_any_prefix(cluster, seeds, command):
     def run(entries):
-        policy = Policy(entries)
+        policy = policy_on(entries)
         if command == "forget":
             policy.forget(since=START, now=START + 1000)
         else:
@@ -83,7 +90,7 @@ def test_a_replayed_command_finishes_from_any_prefix(cluster, seeds, command):
 
 def test_an_idle_policy_writes_nothing(cluster):
     cluster.crowd([campaign(number) for number in range(30)], "spam")
-    for policy in (cluster.policy, Policy(cluster.entries)):
+    for policy in (cluster.policy, policy_on(cluster.entries)):
         for second in range(5):
             policy.settle(START + 1000 * second)
         assert policy.drain() == []

@@ -16,7 +16,7 @@ from spamweir.feedback.near_duplicates import NearDuplicateIndex, wording
 from spamweir.feedback.state import LearnerState
 from spamweir.messages import Messages
 from spamweir.model.table import HAM
-from spamweir.model.verdicts import NO_OPINION
+from spamweir.model.verdicts import DEFAULT_BUDGET, NO_OPINION
 from spamweir.model.weighting import WEIGHT_STEP, separate_error_weights, whole_steps
 from spamweir.store.lessons import MAX_ENTRY_BYTES, TrafficSample, lesson_key, storable
 
@@ -36,6 +36,10 @@ class Counterweight:
         self._random = np.random.default_rng(0)
         self._arrivals = 0  # messages that no draw has answered yet
         self.is_paused = False
+
+    @property
+    def has_traffic(self) -> bool:
+        return len(self._pool) >= SAMPLE_SIZE
 
     def offer(self, messages: Messages) -> None:
         kept = [message for message in messages if message.text.strip()]
@@ -68,7 +72,11 @@ class Counterweight:
         return accounts.credit_earned - accounts.credit_met - self._state.credit_used
 
     def _is_draw_due(self) -> bool:
-        return self._unspent >= self._state.config.traffic_share
+        """More ham than the good seeds need would only teach the model the spam among traffic."""
+        state = self._state
+        if self._unspent < state.config.traffic_share:
+            return False
+        return state.guard.threshold_for(DEFAULT_BUDGET) > state.config.settled_threshold
 
     def _expire_one(self, now: int) -> bool:
         """Free an old sample's credit. The next waits until that is spent, so no ham is lost."""
@@ -102,8 +110,6 @@ class Counterweight:
     def _learn(self, messages: Messages, now: int) -> None:
         state = self._state
         error = separate_error_weights(state.model, TextBatch.of(messages), False).mean()
-        if (error := error - state.config.tolerated_error) <= 0:
-            return
         weight = min(state.config.traffic_share * error, self._unspent / SAMPLE_SIZE)
         sample = _summed(VECTORIZER.transform(messages), max(whole_steps(weight), WEIGHT_STEP), now)
         self._make_room()

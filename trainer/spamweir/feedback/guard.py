@@ -66,7 +66,10 @@ class GuardSet:
 
     @property
     def spam_threshold(self) -> float:
-        return spam_threshold(self._log_odds[self._good], self._budget, self._config)
+        return self.threshold_for(self._budget)
+
+    def threshold_for(self, budget: Budget) -> float:
+        return spam_threshold(self._log_odds[self._good], budget, self._config)
 
     def impact(self, buckets: Buckets, changes: Floats, repaired: float) -> Impact:
         """The impact of changing these buckets' log ratios by so much. Changes nothing.

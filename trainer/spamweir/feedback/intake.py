@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from spamweir.feedback.counterweight import Counterweight
 from spamweir.feedback.forgetting import is_forgotten
 from spamweir.feedback.guard import Impact
 from spamweir.feedback.limits import MAX_VOTES, REMEMBERED_WORDS
@@ -26,7 +27,10 @@ Voter = tuple[bytes, bool, str | None]  # a lesson's key, whether it is the oper
 
 
 class Intake:
-    def __init__(self, state: LearnerState, near_duplicates: NearDuplicateIndex) -> None:
+    def __init__(
+        self, state: LearnerState, near_duplicates: NearDuplicateIndex, counterweight: Counterweight
+    ) -> None:
+        self._counterweight = counterweight
         self._state, self._config = state, state.config
         self._near_duplicates = near_duplicates
         self._weighter = VoteWeighter(state, near_duplicates)
@@ -120,7 +124,7 @@ class Intake:
 
     def _repaired(self, vote: Vote) -> float:
         """The share of a full counterweight that a vote pays for, once there is traffic to draw."""
-        if vote.label == "ham" or not vote.weight or not self._state.samples:
+        if vote.label == "ham" or not vote.weight or not self._counterweight.has_traffic:
             return 0.0
         return vote.credit / (vote.weight + vote.boost) / self._config.credit_rate
 

@@ -33,8 +33,8 @@ class Policy:
         self.store = store
         self._state = LearnerState(store, budget, config)
         self._near_duplicates = NearDuplicateIndex(self._state)
-        self._intake = Intake(self._state, self._near_duplicates)
         self._counterweight = Counterweight(self._state, self._near_duplicates)
+        self._intake = Intake(self._state, self._near_duplicates, self._counterweight)
         self._max_lessons = max_lessons
 
     def spam_threshold(self, *, exact: bool = False) -> float:
