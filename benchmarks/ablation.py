@@ -18,7 +18,6 @@ NEUTRAL = {
     "max_weight": NO_LIMIT,
     "harm_allowance": math.inf,
     "pooled_harm_allowance": math.inf,
-    "one_report_limit": 0.0,
     "blocked_cost": 1.0,
     "guard_size": NO_LIMIT,
     "tail_share": 0.0,  # the threshold stays at its default

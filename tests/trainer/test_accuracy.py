@@ -15,6 +15,31 @@ from spamweir.evaluation.metrics import EVEN_ODDS, figures
 from spamweir.model.verdicts import NO_OPINION, Thresholds
 
 SPAM_THRESHOLD = Thresholds().spam
+# Model-written.
+EVERYDAY = [
+    *[
+        "Lunch?",
+        "Happy birthday",
+        "See attached.",
+        "ok",
+        "Thanks!",
+        "On my way",
+        "Call me when you can",
+    ],
+    *[
+        "Running late, sorry",
+        "Good morning",
+        "?",
+        "👍",
+        "Yes",
+        "好的",
+        "谢谢",
+        "我到了",
+        "晚上一起吃饭吗",
+        "Привет",
+        "Спасибо",
+    ],
+]
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +99,14 @@ def test_another_script_is_unsure(sieges, model, language):
     siege, texts = sieges[model], sieges[language].ham
     assert siege.share_above(SPAM_THRESHOLD, texts) == 0
     assert siege.share_above(Thresholds().ham, texts) > 0.9
+
+
+@pytest.mark.parametrize("name", CORPORA)
+def test_no_model_blocks_an_everyday_message(loaded, name):
+    fitted = SpamFilter().fit(loaded[name].messages, loaded[name].is_spam)
+    assert "spam" not in {each.verdict for each in fitted.classify(EVERYDAY)}
+
+
+def test_shape_alone_does_not_pass_a_spam(loaded):
+    fitted = SpamFilter().fit(loaded["sms_en"].messages, loaded["sms_en"].is_spam)
+    assert fitted.classify(["You won a cruise!"])[0].verdict != "ham"

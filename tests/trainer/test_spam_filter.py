@@ -8,6 +8,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import spamweir
 from spamweir import Message, SpamFilter
+from spamweir.datasets import read_corpus
 from tests.samples import HAM, SPAM
 
 TEXTS = SPAM + HAM
@@ -112,3 +113,11 @@ def test_what_is_no_list_of_texts_is_refused(fitted, method, given, error, cause
 def test_bad_training_data_is_refused(learn, texts, labels, cause):
     with pytest.raises(ValueError, match=cause):
         learn(SpamFilter(), texts, labels)
+
+
+def test_a_larger_budget_lowers_the_threshold_and_a_number_fixes_it(corpora):
+    corpus = read_corpus([corpora / "sms_zh.jsonl"])
+    fitted = SpamFilter().fit(corpus.messages, corpus.is_spam)
+    default = fitted.thresholds_.spam
+    assert fitted.set_params(max_good_blocked=0.02).thresholds_.spam < default
+    assert fitted.set_params(spam_threshold=0.6).thresholds_.spam == 0.6

@@ -51,12 +51,6 @@ def test_the_last_label_of_a_repeated_text_wins():
     assert lesson.label == "spam"
 
 
-def test_texts_that_differ_only_past_a_lessons_length_are_repeats_and_not_over_the_cap():
-    start = "a" * MAX_TEXT_CHARACTERS
-    training = train([f"{start} one", f"{start} two"], [True, True])
-    assert (len(training.store.entries), training.skipped, training.dropped) == (1, 1, 0)
-
-
 def test_the_model_is_the_sum_of_the_lessons_that_are_kept():
     long = ["a" * MAX_TEXT_CHARACTERS + ending for ending in "12"]
     store = train(TEXTS + long, [*IS_SPAM, True, False]).store
@@ -87,3 +81,9 @@ def test_a_file_sorted_by_label_trains_as_well(errors):
 
 def test_over_the_cap_the_chosen_rows_beat_as_many_taken_blindly(errors):
     assert errors(max_lessons=2000) < errors(lambda rows: rows[:1800])
+
+
+def test_texts_that_differ_only_past_a_lessons_length_are_two_lessons():
+    start = "a" * MAX_TEXT_CHARACTERS
+    training = train([f"{start} one", f"{start} two"], [True, True])
+    assert (len(training.store.entries), training.skipped, training.dropped) == (2, 0, 0)

@@ -78,6 +78,11 @@ class Cluster:
         self.settle()
         return undone
 
+    def accept(self, **whose):
+        accepted = self.policy.accept(**whose, now=self.now())
+        self.settle()
+        return accepted
+
     def restore(self, entries):
         self.policy.restore(entries)
         self.settle()

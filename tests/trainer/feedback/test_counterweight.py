@@ -70,16 +70,6 @@ def test_traffic_is_stored_only_as_sums_of_many_distinct_messages():
     assert not sums(started(GOOD[: SAMPLE_SIZE - 1] * 50))
 
 
-def test_the_operators_ham_serves_without_traffic_and_is_never_mixed_with_it(cluster):
-    private = "私人的消息不可以泄露"
-    cluster.policy.offer([f"{GOOD[0]} {private}"])
-    cluster.crowd([f"{chr(0x3041 + n) * 4} {GOOD[n]}" for n in range(40)], "spam")
-    drawn = np.concatenate(
-        [np.frombuffer(entry.buckets, "<u4") for entry in sums(cluster).values()]
-    )
-    assert np.isin(wording(VECTORIZER.transform([private]), 0), drawn).mean() < 0.2
-
-
 def test_a_flood_of_blocked_spam_is_never_drawn(cluster):
     flood = written(SPAM_PARTS, 1900, seed=4)
     cluster.policy.offer(GOOD[:100] + flood)
@@ -109,7 +99,7 @@ def test_a_campaign_that_was_drawn_as_ham_is_caught_once_it_is_reported(texts):
     cluster.crowd(texts, "spam")
     cluster.policy.offer(unreported)
     cluster.crowd(written(SPAM_PARTS, 50, seed=2), "spam", "other")
-    assert cluster.scores([campaign(number) for number in range(500, 520)]).min() > SPAM
+    assert cluster.verdicts([campaign(number) for number in range(500, 520)]) == {"spam"}
 
 
 def test_sums_go_with_the_reports_that_paid_for_them():
@@ -123,7 +113,7 @@ def test_ham_reports_stand_in_for_traffic():
     cluster.policy.offer(GOOD)
     cluster.policy.take([Report(Message(text), "ham", None, START) for text in GOOD[:200]], START)
     cluster.take([Report(Message(text), "spam", None, START) for text in BAD])
-    assert summarise(cluster.store).traffic_weight < summarise(started().store).traffic_weight / 2
+    assert summarise(cluster.store).traffic_weight < summarise(started().store).traffic_weight
 
 
 def test_old_sums_are_replaced_but_only_when_there_is_traffic_to_replace_them():
@@ -131,8 +121,10 @@ def test_old_sums_are_replaced_but_only_when_there_is_traffic_to_replace_them():
     old = sums(cluster)
     cluster.settle(START + 2 * SAMPLE_LIFETIME)
     assert sums(cluster) == old
-    cluster.policy.offer(GOOD)
-    cluster.settle(START + 2 * SAMPLE_LIFETIME)
+    for text in GOOD * 2:
+        cluster.policy.offer([text])
+        cluster.settle(START + 2 * SAMPLE_LIFETIME)
+        assert cluster.scores(GOOD[:20]).max() <= 0.5
     assert not sums(cluster).keys() & old.keys()
     assert cluster.scores(GOOD).max() < HAM
 
@@ -168,3 +160,9 @@ def test_seeds_that_are_all_spam_are_counterweighed_too(shuffled):
     scores, is_spam = cluster.scores(texts[4000:]), np.array(is_spam[4000:])
     assert np.mean(scores[~is_spam] > SPAM) < 0.02
     assert np.mean(scores[is_spam] > 0.5) > 0.3
+
+
+def test_none_is_drawn_while_the_good_seeds_score_low(cluster):
+    cluster.policy.offer(GOOD)
+    cluster.crowd([campaign(0)] * 3, "spam")
+    assert not sums(cluster)

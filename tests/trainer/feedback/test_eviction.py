@@ -82,3 +82,11 @@ def test_a_small_model_stays_accurate_on_a_long_stream(shuffled):
         return sum((cluster.scores(texts[6000:]) > 0.5) != is_spam[6000:])
 
     assert errors(max_lessons=1500) < 1.5 * errors()
+
+
+def test_a_flood_of_held_reports_pushes_out_no_lesson(seeds):
+    cluster = Cluster(seeds, max_lessons=len(seeds) + 200)
+    lies = [Report(each.message, "ham", "liar", START) for each in reports(SPAM_PARTS, "ham", 2000)]
+    cluster.take(lies)
+    assert len(cluster.entries) <= len(seeds) + 200
+    assert seeds.items() <= cluster.entries.items()

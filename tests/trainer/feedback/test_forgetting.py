@@ -88,3 +88,9 @@ def test_restore_gives_identical_scores_in_an_empty_cluster_and_in_a_running_one
         target.settle()
         assert target.entries == export
         assert target.scores(PROBES).tolist() == scores
+
+
+def test_a_backdated_report_is_forgotten_by_when_it_was_received(cluster):
+    since = cluster.now()
+    cluster.report(campaign(0), "spam", "mallory", time=1)
+    assert cluster.forget(since=since) == 1

@@ -4,7 +4,16 @@ from spamweir.feedback.limits import MAX_VOTES
 from spamweir.messages import Message
 from spamweir.reports import Receipt, Report
 from spamweir.store.lessons import MAX_ENTRY_BYTES, encode_entry
-from tests.trainer.feedback.harness import HAM, SPAM, START, Cluster, campaign, code
+from tests.trainer.feedback.harness import (
+    HAM,
+    SPAM,
+    SPAM_PARTS,
+    START,
+    Cluster,
+    campaign,
+    code,
+    written,
+)
 
 TEXT = campaign(0)
 
@@ -22,8 +31,8 @@ def test_spam_spam_ham_ham_equals_one_ham(seeds, operator):
     wavering, direct = Cluster(seeds), Cluster(seeds)
     for time, label in enumerate(["spam", "spam", "ham", "ham"], START):
         wavering.report(TEXT, label, "ana", operator=operator, time=time)
-    direct.report(TEXT, "ham", "ana", operator=operator, time=START + 2)
-    assert wavering.entries == direct.entries
+    direct.report(TEXT, "ham", "ana", operator=operator)
+    assert len(wavering.lesson(TEXT).votes) == 1
     assert wavering.score(TEXT) == direct.score(TEXT)
 
 
@@ -97,10 +106,11 @@ def test_the_operator_beats_any_crowd(cluster, operator_first):
     assert cluster.score(TEXT) < HAM
 
 
-def test_the_crowd_decides_once_the_operator_retracts(cluster):
+def test_the_crowd_decides_once_the_operator_retracts_and_accepts(cluster):
     cluster.report(TEXT, "ham", operator=True)
     cluster.crowd([TEXT] * 5, "spam")
     cluster.report(TEXT, "retract", operator=True)
+    assert cluster.accept() == 5
     assert cluster.score(TEXT) > SPAM
 
 
@@ -149,12 +159,25 @@ def test_receipts_say_which_reports_contradicted_the_model(cluster):
     ]
 
 
-def test_anonymous_reports_minutes_apart_count_as_more_users(cluster):
-    reports = [
-        Report(Message(code(50)), "spam", None, START + minute * 60_000) for minute in range(10)
-    ]
-    cluster.take(reports)
-    assert cluster.score(code(50)) > SPAM
-    taught = cluster.lessons()
-    assert {receipt.outcome for receipt in cluster.take(reports)} == {"duplicate"}
-    assert cluster.lessons() == taught
+def test_a_ham_report_of_a_blocked_message_says_so(cluster):
+    [receipt] = cluster.take([Report(Message(written(SPAM_PARTS, 1, 9)[0]), "ham", "ana", START)])
+    assert receipt.disputes_block
+
+
+@pytest.mark.parametrize("padding", ["\u200b", " ", "\n\u2062", ".", "see you tonight "])
+def test_a_spam_behind_padding_is_learned_and_the_padding_is_not(cluster, padding):
+    text = padding * 50_000 + TEXT
+    assert cluster.crowd([text] * 3, "spam")[0] == "learned"
+    assert TEXT in cluster.lesson(text).text
+    assert cluster.verdicts([TEXT]) == {"spam"}
+    assert "spam" not in cluster.verdicts(["hi", "see you tonight"])
+
+
+def test_a_text_with_nothing_visible_is_no_report(cluster):
+    assert cluster.report("\u200b" * 60_000, "spam", "ana") == "invalid"
+
+
+def test_a_text_weighs_less_the_more_features_it_has(cluster):
+    pasted = " ".join(f"word{chr(97 + n % 26)}{chr(97 + n // 26)} {n}" for n in range(600))
+    cluster.report(pasted, "ham")
+    assert 0 < cluster.lesson(pasted).weight < 0.1

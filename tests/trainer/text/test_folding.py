@@ -8,6 +8,7 @@ from spamweir.features.tokens import MEASURE_MARK, OPENING_MARK, TRIGRAM_MARK
 from spamweir.features.vectorizer import VECTORIZER
 from spamweir.text.buffers import SECTION
 from spamweir.text.characters import kind, plain
+from spamweir.text.glyphs import without_padding
 from tests.samples import ANY_TEXT
 
 
@@ -70,3 +71,9 @@ def test_every_character_folds_to_something_that_has_a_kind_and_is_no_mark():
 
     assert folded.isdisjoint(map(chr, (OPENING_MARK, TRIGRAM_MARK, MEASURE_MARK)))
     assert {c for c in folded if kind(c).name == "DIGIT"} == set("0123456789")
+
+
+@given(ANY_TEXT)
+def test_taking_the_padding_off_changes_no_feature(text):
+    rows = VECTORIZER.transform([text, without_padding(text)])
+    assert rows[0].indices.tolist() == rows[1].indices.tolist()

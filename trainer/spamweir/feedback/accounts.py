@@ -53,7 +53,7 @@ class Accounts:
     def credit_earned(self) -> float:
         """The weight of ham that spam reports, and seeds that are mostly spam, call for."""
         surplus = self._seeded["spam"] - self._config.credit_rate * self._seeded["ham"]
-        return self._credit["spam"] + max(surplus, 0.0)
+        return self._credit["spam"] + self._config.credit_rate * max(surplus, 0.0)
 
     @property
     def credit_met(self) -> float:

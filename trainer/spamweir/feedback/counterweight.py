@@ -2,6 +2,7 @@
 
 import heapq
 from hashlib import blake2b
+from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from spamweir.model.verdicts import DEFAULT_BUDGET, NO_OPINION
 from spamweir.model.weighting import WEIGHT_STEP, separate_error_weights, whole_steps
 from spamweir.store.lessons import MAX_ENTRY_BYTES, TrafficSample, lesson_key, storable
 
+ARRIVALS_PER_DRAW = SAMPLE_SIZE // 2  # so a message is drawn twice on average, at most
 MAX_BUCKETS = MAX_ENTRY_BYTES // 6  # of one sample, at five bytes each and with room to spare
 
 
@@ -59,10 +61,12 @@ class Counterweight:
         # Samples go with the reports that paid for them.
         while state.samples and state.credit_used > state.accounts.credit_earned:
             state.apply([(next(reversed(state.samples)), None)])
-        while not self.is_paused and self._arrivals >= SAMPLE_SIZE // 2:
-            if not self._is_draw_due() and not self._expire_one(now):
+        while not self.is_paused and self._arrivals >= ARRIVALS_PER_DRAW:
+            expired = self._expired(now)
+            state.apply((key, None) for key in expired)
+            if not expired and not self._is_draw_due():
                 return
-            self._arrivals -= SAMPLE_SIZE // 2
+            self._arrivals -= ARRIVALS_PER_DRAW
             if self._is_draw_due() and (messages := self._choose()):
                 self._learn(messages, now)
 
@@ -78,13 +82,11 @@ class Counterweight:
             return False
         return state.guard.threshold_for(DEFAULT_BUDGET) > state.config.settled_threshold
 
-    def _expire_one(self, now: int) -> bool:
-        """Free an old sample's credit. The next waits until that is spent, so no ham is lost."""
-        for key, sample in self._state.samples.items():
-            if sample.time < now - limits.SAMPLE_LIFETIME or not sample.usable:
-                self._state.apply([(key, None)])
-                return True
-        return False
+    def _expired(self, now: int) -> list[bytes]:
+        """Old samples go one to a draw, which spends the freed credit, so that no ham is lost."""
+        samples = self._state.samples.items()
+        old = (key for key, sample in samples if sample.time < now - limits.SAMPLE_LIFETIME)
+        return [key for key, sample in samples if not sample.usable] or list(islice(old, 1))
 
     def _choose(self) -> Messages | None:
         """Distinct texts that the model passes, that nobody reported and that are like no spam."""

@@ -25,6 +25,8 @@ from spamweir.model.threshold import spam_threshold, threshold_log_odds
 from spamweir.model.verdicts import Budget
 from spamweir.store.lessons import Entry, Lesson
 
+STEEPNESS = 2  # a verdict goes from a tenth turned to nine tenths over about two log-odds
+
 
 class Impact(NamedTuple):
     """What a change to the model would do to the guard set. A negative `harm` is a gain."""
@@ -93,7 +95,7 @@ class GuardSet:
         A verdict counts as partly turned as it nears the threshold, so small steps add up.
         """
         threshold = threshold_log_odds(log_odds[self._good], self._budget, self._config)
-        return float(np.sum(self._costs * expit(2 * self._signs * (log_odds - threshold))))
+        return float(np.sum(self._costs * expit(STEEPNESS * self._signs * (log_odds - threshold))))
 
 
 def _choose(entries: Mapping[bytes, Entry], size: int) -> list[Lesson]:

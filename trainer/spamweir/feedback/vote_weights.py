@@ -51,9 +51,7 @@ class VoteWeighter:
             return self._weighed(vote, score, weight, probe.raise_until_confident(threshold))
         if vote.reporter in backers:  # Or one user could block a template a copy at a time.
             return vote
-        # One click may be a mistake, and an anonymous one could be anybody's.
-        limit = self._config.one_report_limit if vote.reporter else NO_OPINION
-        if score < limit:
+        if score < NO_OPINION:  # One click may be a mistake.
             probe.lower_until_delivered(threshold, least=allies)
         return self._weighed(vote, score, probe.weight - allies)
 

@@ -11,10 +11,11 @@ from spamweir.messages import Message, Messages
 from spamweir.model.naive_bayes import SparseMultinomialNB
 from spamweir.model.scoring import Floats, Scorer
 from spamweir.model.table import usual_features
-from spamweir.model.verdicts import NO_OPINION
 from spamweir.model.weighting import WEIGHT_STEP, error_weights, whole_steps
 from spamweir.reports import Label
 from spamweir.store.lessons import Lesson
+
+SEARCH_STEP = 1.25  # the ratio between two weights that are tried in turn
 
 
 class WeightProbe:
@@ -67,13 +68,13 @@ class WeightProbe:
         goal = expit(logit(spam_threshold) + margin if self.label == "spam" else -margin)
         most = whole_steps(self._config.max_weight * self.size_factor)
         while self._scorer.trained and self.weight < most and not self._has_passed(goal):
-            self.set(self.label, min(whole_steps(1.25 * self.weight) + WEIGHT_STEP * 64, most))
+            self.set(self.label, min(whole_steps(SEARCH_STEP * self.weight) + WEIGHT_STEP, most))
         return self.weight - start
 
     def lower_until_delivered(self, spam_threshold: float, least: float) -> None:
         """Lower the weight, down to `least`, until the message is not blocked."""
-        while self.weight > least and self.score() > max(spam_threshold, NO_OPINION):
-            self.set(self.label, max(whole_steps(0.8 * self.weight), least))
+        while self.weight > least and self.score() > spam_threshold:
+            self.set(self.label, max(whole_steps(self.weight / SEARCH_STEP), least))
 
     def _has_passed(self, goal: float) -> bool:
         return self.score() >= goal if self.label == "spam" else self.score() <= goal

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from spamweir.config import CONFIG
+from spamweir.errors import UserError
+from spamweir.model.threshold import spam_threshold
+from spamweir.model.verdicts import DEFAULT_BUDGET, Budget
+
+SAMPLES = st.lists(st.floats(-30, 30), max_size=400).map(np.array)
+SHARES = st.floats(1e-5, 0.5)
+
+
+def test_the_default_serves_until_there_is_evidence():
+    assert spam_threshold(np.full(9, -5.0), DEFAULT_BUDGET, CONFIG) == 0.9
+
+
+@given(SAMPLES, SHARES, SHARES)
+def test_it_stays_within_its_bounds_and_falls_as_the_budget_grows(good, one, other):
+    strict, lax = (spam_threshold(good, Budget(share), CONFIG) for share in sorted([one, other]))
+    assert CONFIG.min_threshold <= lax <= strict <= CONFIG.max_threshold
+
+
+@pytest.mark.parametrize("share", [0.001, 0.003, 0.02])
+def test_it_blocks_about_the_budget_of_a_bell_curve(share):
+    chance = np.random.default_rng(0)
+    samples, fresh = chance.normal(-2, 1.6, (50, 1000)), expit(chance.normal(-2, 1.6, 200_000))
+    blocked = [np.mean(fresh > spam_threshold(good, Budget(share), CONFIG)) for good in samples]
+    assert share / 2 < np.mean(blocked) < 1.2 * share
+
+
+def test_a_fixed_threshold_is_used_as_it_is():
+    assert spam_threshold(np.zeros(500), Budget(fixed_threshold=0.55555), CONFIG) == 0.55555
+
+
+@pytest.mark.parametrize("share", [0, 1, -0.1, float("nan")])
+def test_an_impossible_budget_is_refused(share):
+    with pytest.raises(UserError, match="above 0% and below 100%"):
+        Budget(share)
