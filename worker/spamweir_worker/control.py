@@ -33,6 +33,13 @@ class Forget(_Command, frozen=True, tag="forget"):
     since: int | None
 
 
+class Accept(_Command, frozen=True, tag="accept"):
+    """Learn held reports: one user's, the anonymous ones, or with neither given, all of them."""
+
+    reporter: str | None
+    anonymous: bool
+
+
 class RestoreChunk(_Command, frozen=True, tag="part"):
     """Some keys and encoded entries of a model. It has no effect until a `Restore` names it."""
 
@@ -48,7 +55,7 @@ class Restore(_Command, frozen=True, tag="restore"):
     size: int
 
 
-Command = Teach | Forget | RestoreChunk | Restore
+Command = Teach | Forget | Accept | RestoreChunk | Restore
 
 _decoder = msgspec.msgpack.Decoder(Command)
 

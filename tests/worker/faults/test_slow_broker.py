@@ -34,9 +34,7 @@ def publisher(deployment, proxy, monkeypatch):
     metrics = Metrics(cluster, Health(["follow", "score", "learn"]))
     with Admin(cluster) as admin:
         source, output = admin.ensure(cluster.input_topic), admin.ensure(cluster.output_topic)
-        output_builder = OutputBuilder(
-            output, [], DeadLetters(output), ThresholdSettings().thresholds(), explain=False
-        )
+        output_builder = OutputBuilder(output, [], DeadLetters(output), explain=False)
         with (
             GroupReader(cluster, admin, cluster.group, [source], print) as reader,
             Writer(cluster, cluster.group) as writer,
@@ -48,7 +46,8 @@ def publisher(deployment, proxy, monkeypatch):
 def test_commits_grow_while_they_are_quick_and_shrink_while_they_are_slow(
     deployment, proxy, publisher, monkeypatch
 ):
-    records, model = Records.of([b"hello"]), Snapshot(LessonStore().model.scorer(), 0)
+    records, store = Records.of([b"hello"]), LessonStore()
+    model = Snapshot(store.model.scorer(), store.rules, ThresholdSettings().thresholds(), 0)
     one_slice = [(records, decoder_for(Input(format="text")).decode_messages(records))]
 
     def fill_and_commit():

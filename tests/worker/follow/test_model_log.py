@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from spamweir.errors import UserError
-from spamweir.store.lessons import Forgotten
+from spamweir.store.lessons import Forgotten, Lesson, Vote
 from spamweir_worker.follow.model_log import (
     BARRIER,
     CHECKPOINT,
@@ -15,6 +15,7 @@ from spamweir_worker.follow.model_log import (
     change_records,
     marker_record,
 )
+from spamweir_worker.follow.threshold import PublishedThreshold
 from spamweir_worker.kafka.codec.records import Records
 
 keys = st.sampled_from([b"a", b"b", b"c"])
@@ -116,8 +117,35 @@ TestModelTopic.settings = settings(max_examples=150, stateful_step_count=30)
         Records.of([b""], [b"key"], {"format": 2, "epoch": 1}),
         Records.of([b""], [None], {"format": 1, "epoch": 1}),
         Records.of([b"\x02later"], [b"key"], {"format": 1, "epoch": 1}),
+        marker_record(CHECKPOINT, 1, b"\x02later"),
+        marker_record(CHECKPOINT, 1, b'{"spam_threshold": 0.1}'),
     ],
 )
 def test_another_format_is_refused(record):
     with pytest.raises(UserError, match="a newer release wrote it"):
         read([record])
+
+
+def test_the_threshold_is_that_of_the_last_valid_checkpoint():
+    stored = marker_record(CHECKPOINT, 2, b'{"spam_threshold":0.8,"max_good_blocked":0.01,"x":1}')
+    fenced = marker_record(CHECKPOINT, 1, PublishedThreshold(0.7).encode())
+
+    assert read([stored, fenced]).threshold == PublishedThreshold(0.8, 0.01)
+    assert read([stored, marker_record(CHECKPOINT, 3)]).threshold == PublishedThreshold(0.9, None)
+
+
+def test_held_reports_count_from_their_checkpoint_until_they_go():
+    def change(*are_held):
+        votes = tuple(Vote(f"u{n}", "ham", 1, "user", held=it) for n, it in enumerate(are_held))
+        return change_records([(b"a", Lesson("text", "ham", 0, votes) if votes else None)], 1)
+
+    checkpoint = marker_record(CHECKPOINT, 1)
+    records = [
+        change(True, True),
+        checkpoint,
+        change(True, False),
+        checkpoint,
+        change(),
+        checkpoint,
+    ]
+    assert [read(records[:end]).held_reports for end in range(1, 7)] == [0, 2, 2, 1, 1, 0]

@@ -41,11 +41,13 @@ def explain(
     decoder = decoder_for(Input(format=text_format))
     message = decoder.parse_input(sys.stdin.buffer.read() if text == "-" else text)
     explanation = spam_filter.explain(message)
-    verdict = spam_filter.classify([message])[0].verdict
+    (classified,) = spam_filter.classify([message])
+    verdict, rule = classified.verdict, classified.rule
     if as_json:
-        print(json.dumps({"verdict": verdict, **msgspec.to_builtins(explanation)}))
+        decision = {"verdict": verdict} | ({"rule": rule} if rule else {})
+        print(json.dumps(decision | msgspec.to_builtins(explanation)))
     else:
-        _show(explanation, verdict)
+        _show(explanation, f"{verdict} by rule: {rule}" if rule else verdict)
 
 
 def _show(explanation: "Explanation", verdict: str) -> None:

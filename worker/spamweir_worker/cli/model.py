@@ -1,19 +1,26 @@
-"""`spamweir model`: look at the live model, back it up and roll it back."""
+"""`spamweir model`: look at the live model, accept held reports, back it up and roll it back."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from spamweir.errors import UserError
+from spamweir_worker.cli.arguments import check_reporter
 from spamweir_worker.cli.file_options import require_safe_output
 from spamweir_worker.cli.options import with_settings
 from spamweir_worker.cli.times import format_time
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.terminal import printable
+from spamweir_worker.control import Accept
+from spamweir_worker.terminal import note, printable
 
 model = typer.Typer(help="Inspect, back up and roll back the live model.", no_args_is_help=True)
 
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
+
+ANONYMOUS = "(anonymous)"
+SHOWN_REPORTERS = 5
+SHOWN_CHARACTERS = 80
 
 
 @model.command()
@@ -30,6 +37,7 @@ def info(cluster: Cluster) -> None:
     lines = {
         "Position": f"{log.position} in {cluster.model_topic}",
         "Trained": "yes" if store.model.scorer().trained else "no: every verdict is unsure",
+        "Threshold": log.threshold.describe(),
         "Lessons": _listed({label: f"{count:,}" for label, count in summary.lessons.items()}),
         "Weight": _listed({label: f"{weight:,.1f}" for label, weight in summary.weights.items()}),
         "Decided by": _listed({who: f"{count:,}" for who, count in summary.origins.items()}),
@@ -37,11 +45,48 @@ def info(cluster: Cluster) -> None:
         f"weight {summary.traffic_weight:,.1f}",
         "Reporters": f"{summary.reporters:,}",
         "Taught most": _listed({who: f"{weight:.1f}" for who, weight in summary.top_reporters}),
+        "Held reports": _held_by(summary.held),
         "Oldest report": "none" if summary.oldest is None else format_time(summary.oldest),
         "Newest report": "none" if summary.newest is None else format_time(summary.newest),
     }
     for name, value in lines.items():
         print(f"{name:<15}{printable(value)}")
+
+
+@model.command()
+@with_settings
+def held(cluster: Cluster) -> None:
+    """List the reports that were held back as harmful, the newest first."""
+    from spamweir.text.glyphs import without_padding
+    from spamweir_worker.client.held import held_reports
+    from spamweir_worker.client.live import read_model
+
+    reports = held_reports(read_model(cluster).entries)
+    for _, text, vote in reports:
+        start = " ".join(without_padding(text).split())[:SHOWN_CHARACTERS]
+        who, when = vote.reporter or ANONYMOUS, format_time(vote.learned_at)
+        typer.echo(printable(f"{who:<16}  {vote.label:<4}  {when}  {start}"))
+    if not reports:
+        note("No reports are held.")
+
+
+@model.command()
+@with_settings
+def accept(
+    cluster: Cluster,
+    reporter: Annotated[str | None, typer.Option(help="Accept this user's held reports.")] = None,
+    anonymous: Annotated[
+        bool, typer.Option("--anonymous", help="Accept those that name no reporter.")
+    ] = False,
+    everyone: Annotated[bool, typer.Option("--all", help="Accept every held report.")] = False,
+) -> None:
+    """Learn held reports, whatever their harm, and wait until that is done."""
+    check_reporter(reporter)
+    if (reporter is not None) + anonymous + everyone != 1:
+        raise UserError("Give one of --reporter, --anonymous and --all.")
+    from spamweir_worker.client.held import accept_held
+
+    print(f"Accepted {accept_held(cluster, Accept(reporter, anonymous)):,} reports.")
 
 
 @model.command()
@@ -74,6 +119,15 @@ def restore(cluster: Cluster, file: FileArgument) -> None:
             f"Left out {len(left_out):,} of its {len(offered):,} reports: "
             "those undone by spamweir forget, or beyond --max-lessons."
         )
+
+
+def _held_by(counts: list[tuple[str | None, int]]) -> str:
+    if not counts:
+        return "none"
+    named = [f"{who or ANONYMOUS} {count:,}" for who, count in counts[:SHOWN_REPORTERS]]
+    if others := counts[SHOWN_REPORTERS:]:
+        named.append(f"others {sum(count for _, count in others):,}")
+    return f"{sum(count for _, count in counts):,}: {', '.join(named)}"
 
 
 def _listed(values: dict[str, str]) -> str:

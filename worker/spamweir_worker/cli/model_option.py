@@ -19,6 +19,7 @@ ModelFile = Annotated[
 def open_filter(
     model: Path | None, cluster: Cluster, threshold_settings: ThresholdSettings
 ) -> "SpamFilter":
+    """The live model comes with its own spam threshold, unless a flag asks for another."""
     from spamweir import SpamFilter, load
 
     params = {
@@ -30,7 +31,11 @@ def open_filter(
         from spamweir_worker.client.live import read_model
 
         note(f"No --model is given, so the live model of group {cluster.group} is used.")
-        spam_filter = SpamFilter.from_entries(read_model(cluster).entries, **params)
+        log = read_model(cluster)
+        if threshold_settings.max_good_blocked is None:
+            live = threshold_settings.thresholds(log.threshold.spam_threshold)
+            params["spam_threshold"] = live.spam
+        spam_filter = SpamFilter.from_entries(log.entries, **params)
     else:
         spam_filter = load(model, **params)
     if not spam_filter.trained:

@@ -13,10 +13,10 @@ def status(cluster: Cluster) -> None:
     from spamweir_worker.client.status import run_checks
 
     all_well = True
-    for subject, state, fix in run_checks(cluster):
-        mark = typer.style("FIX", fg="red") if fix else typer.style("ok ", fg="green")
-        typer.echo(f"{mark}  {subject:<12} {printable(state)}")
-        if fix:
-            typer.echo(f"{'':<18}{printable(fix)}")
-            all_well = False
+    for subject, state, fix, note in run_checks(cluster):
+        mark, colour = ("FIX", "red") if fix else ("note", "yellow") if note else ("ok", "green")
+        typer.echo(f"{typer.style(f'{mark:<4}', fg=colour)} {subject:<12} {printable(state)}")
+        if advice := fix or note:
+            typer.echo(f"{'':<18}{printable(advice)}")
+        all_well &= not fix
     raise typer.Exit(0 if all_well else 1)

@@ -45,6 +45,8 @@ def _described(value: bytes | None) -> str:
     details = f"{verdict.score:.4f}  {verdict.partition}@{verdict.offset}"
     if verdict.id is not None:
         details += f"  {verdict.id}"
+    if verdict.rule:
+        details += f"  rule: {verdict.rule}"
     if verdict.reasons:
         details += f"  because of: {', '.join(verdict.reasons)}"
     name = typer.style(f"{verdict.verdict:<6}", fg=VERDICT_COLOURS[verdict.verdict])

@@ -29,9 +29,11 @@ def verdict_lines(
         classified = spam_filter.classify(messages[rows])
         names = [each.verdict for each in classified]
         scores = np.round([each.score for each in classified], SCORE_DIGITS).tolist()
-        verdicts = list(map(RowVerdict, ids[rows], names, scores))
+        rules = [each.rule or msgspec.UNSET for each in classified]
+        verdicts = list(map(RowVerdict, ids[rows], names, scores, rules))
         return len(verdicts), _encode(verdicts)
 
+    _ = spam_filter.thresholds_  # Estimated once here, or every thread would copy the model for it.
     threads = min(os.cpu_count() or 1, MAX_THREADS)
     pending: deque[Future[tuple[int, bytes]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
@@ -50,4 +52,4 @@ def _encode(verdicts: list[RowVerdict]) -> bytes:
         if lines.isascii():
             return lines
     encode = json.JSONEncoder(separators=(",", ":")).encode
-    return "".join(f"{encode(msgspec.structs.asdict(each))}\n" for each in verdicts).encode()
+    return "".join(f"{encode(msgspec.to_builtins(each))}\n" for each in verdicts).encode()

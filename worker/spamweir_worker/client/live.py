@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from spamweir.errors import UserError
-from spamweir.store.lessons import Entry, Lesson
+from spamweir.store.lessons import Entry, Lesson, Origin
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.follow.model_log import ModelLog
 from spamweir_worker.kafka import topics
@@ -30,10 +30,10 @@ def read_model(cluster: Cluster) -> ModelLog:
     return log
 
 
-def stored_reports(entries: Mapping[bytes, Entry]) -> set[tuple[bytes, str | None, int]]:
-    """The lesson, reporter and time of each vote, to tell what a command has removed."""
+def stored_reports(entries: Mapping[bytes, Entry]) -> set[tuple[bytes, Origin, str | None, int]]:
+    """What identifies each vote, to tell what a command has removed."""
     return {
-        (key, vote.reporter, vote.time)
+        (key, vote.origin, vote.reporter, vote.time)
         for key, entry in entries.items()
         if isinstance(entry, Lesson)
         for vote in entry.votes

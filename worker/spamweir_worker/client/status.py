@@ -1,16 +1,24 @@
 """The checks of `spamweir status`, made from what Kafka knows of a deployment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from spamweir.errors import UserError
+from spamweir.reports import DAY
 from spamweir.store.lesson_store import LessonStore
+from spamweir.store.lessons import Entry
+from spamweir_worker.client.held import user_reports
 from spamweir_worker.client.live import read_model
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Admin, Topic
+from spamweir_worker.kafka.codec.records import now_ms
 from spamweir_worker.kafka.failures import as_user_errors
 
 NOTABLE_LAG = 100_000
+HOUR = DAY // 24
+# A few percent of honest reports are held too. The alert SpamweirReportsHeld has the same limits.
+FLOOD_REPORTS = 20
+FLOOD_SHARE = 0.2
 START_A_WORKER = "Start spamweir run with the same --group and topics."
 
 
@@ -19,6 +27,8 @@ class CheckResult(NamedTuple):
     state: str
     fix: str | None = None
     """What to do, if anything is wrong."""
+    note: str | None = None
+    """What is worth a look, though nothing is wrong."""
 
 
 def run_checks(cluster: Cluster) -> Iterator[CheckResult]:
@@ -39,7 +49,7 @@ def run_checks(cluster: Cluster) -> Iterator[CheckResult]:
             advice = "If it does not fall, look for an application that floods the topic."
             yield _lag("Report lag", admin, cluster.learner_group, feedback, advice)
     if cluster.model_topic in found:
-        yield _model(cluster)
+        yield from _model(cluster)
 
 
 def _topics(cluster: Cluster, found: dict[str, Topic]) -> Iterator[CheckResult]:
@@ -81,13 +91,33 @@ def _lag(subject: str, admin: Admin, group: str, topic: Topic, advice: str) -> C
     return CheckResult(subject, f"{lag:,}", advice if lag > NOTABLE_LAG else None)
 
 
-def _model(cluster: Cluster) -> CheckResult:
+def _model(cluster: Cluster) -> Iterator[CheckResult]:
     try:
         log = read_model(cluster)
     except UserError as error:
-        return CheckResult("Model", "cannot be used", str(error))
+        yield CheckResult("Model", "cannot be used", str(error))
+        return
     store = LessonStore(log.entries.items())
     state = "{spam:,} spam and {ham:,} ham lessons".format(**store.lessons)
     fix = "Every verdict is unsure: send reports, or run spamweir train FILE --publish."
     trained = store.model.scorer().trained
-    return CheckResult("Model", f"{state}, position {log.position}", None if trained else fix)
+    yield CheckResult("Model", f"{state}, position {log.position}", None if trained else fix)
+    yield CheckResult("Threshold", log.threshold.describe())
+    yield check_held(log.entries, now_ms())
+
+
+def check_held(entries: Mapping[bytes, Entry], now: int) -> CheckResult:
+    """A few reports held in the last day are worth a note, and a flood needs a fix."""
+    votes = [report.vote for report in user_reports(entries)]
+    last_hour, last_day = (
+        [vote.held for vote in votes if vote.learned_at > now - span] for span in (HOUR, DAY)
+    )
+    state = f"{sum(vote.held for vote in votes):,}, in the last day: {sum(last_day):,}"
+    advice = "Read them with spamweir model held, then use spamweir model accept or forget."
+    if _is_flood(last_hour) or _is_flood(last_day):
+        return CheckResult("Held reports", state, fix=f"Many are held. {advice}")
+    return CheckResult("Held reports", state, note=advice if any(last_day) else None)
+
+
+def _is_flood(are_held: list[bool]) -> bool:
+    return sum(are_held) >= FLOOD_REPORTS and sum(are_held) > FLOOD_SHARE * len(are_held)

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 from kafka.errors import KafkaTimeoutError
 
+from spamweir.model.rules import Rules
 from spamweir.model.scoring import Scorer
+from spamweir.model.verdicts import Thresholds
 from spamweir.store.lesson_store import LessonStore
-from spamweir_worker.config.settings import Cluster
+from spamweir_worker.config.settings import Cluster, ThresholdSettings
 from spamweir_worker.follow.model_log import ModelLog
 from spamweir_worker.follow.read_state import CHECK_SECONDS, ReadState, StaleReadError
 from spamweir_worker.kafka import topics
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 
 PAUSE_PER_SECOND_OF_WORK = 10
 MAX_PAUSE_SECONDS = 0.5
-"""The loop pauses to batch changes: `partial_fit` costs as much for one lesson as for hundreds."""
+"""The loop pauses to batch changes: each snapshot copies the model, however little has changed."""
 CATCH_UP_SECONDS = 30
 LOADING = "the model is loading"
 
@@ -35,14 +37,19 @@ class Snapshot:
     """An immutable model to score with, and the offset of the checkpoint that it reflects."""
 
     scorer: Scorer
+    rules: Rules
+    thresholds: Thresholds
     position: int
 
 
 class Follower:
     """Runs the follow loop, and shares the model with the score and learn loops' threads."""
 
-    def __init__(self, cluster: Cluster, metrics: Metrics) -> None:
+    def __init__(
+        self, cluster: Cluster, threshold_settings: ThresholdSettings, metrics: Metrics
+    ) -> None:
         self._cluster = cluster
+        self._threshold_settings = threshold_settings
         self._metrics = metrics
         self._state: ReadState | None = None
         self._is_connected = False
@@ -158,7 +165,15 @@ class Follower:
         changed = store.apply(state.unapplied)
         state.unapplied = []
         scorer = previous.scorer if previous and not changed else store.model.scorer()
-        self.snapshot = Snapshot(scorer, position)
+        published = state.model_log.threshold
+        thresholds = self._threshold_settings.thresholds(published.spam_threshold)
+        # Rules and the threshold can change while no count does, so they are always taken anew.
+        self.snapshot = Snapshot(scorer, store.rules, thresholds, position)
+        is_fixed = self._threshold_settings.spam_threshold is not None
+        self._metrics.set_threshold(
+            thresholds.spam, None if is_fixed else published.max_good_blocked
+        )
+        self._metrics.held_reports.set(state.model_log.held_reports)
         self._metrics.set_model(position, store.lessons, trained=scorer.trained)
         if previous is None or previous.scorer.trained != scorer.trained:
             _log_model_state(store, trained=scorer.trained)

@@ -1,15 +1,16 @@
-"""The model topic's records, and the state that state them gives. No I/O.
+"""The model topic's records, and the state that replaying them gives. No I/O.
 
 Every record has the headers `format` and `epoch`. A new learner opens its epoch with a barrier,
 and ends each set of changes with a checkpoint. Changes count only from their checkpoint on, so no
-replica ever scores with half of a set.
+replica ever scores with half of a set. A checkpoint's value is the spam threshold for that model.
 """
 
 from collections.abc import Sequence
 from functools import lru_cache
 
 from spamweir.errors import UserError
-from spamweir.store.lessons import Change, Entry, decode_entry, encode_entry
+from spamweir.store.lessons import Change, Entry, Lesson, decode_entry, encode_entry
+from spamweir_worker.follow.threshold import PublishedThreshold
 from spamweir_worker.kafka.codec.headers import decode_headers
 from spamweir_worker.kafka.codec.records import Records
 
@@ -23,8 +24,8 @@ def change_records(changes: Sequence[Change], epoch: int) -> Records:
     return Records.of(values, [key for key, _ in changes], _headers(epoch))
 
 
-def marker_record(key: bytes, epoch: int) -> Records:
-    return Records.of([b""], [key], _headers(epoch))
+def marker_record(key: bytes, epoch: int, value: bytes = b"") -> Records:
+    return Records.of([value], [key], _headers(epoch))
 
 
 class ModelLog:
@@ -35,6 +36,10 @@ class ModelLog:
         """The model as of the last checkpoint."""
         self.position = 0
         """That checkpoint's offset."""
+        self.threshold = PublishedThreshold()
+        """That checkpoint's value."""
+        self.held_reports = 0
+        """How many votes in `entries` are held."""
         self.pending: dict[bytes, Entry | None] = {}
         """Changes since that checkpoint. A crashed learner's apply at the next learner's first."""
         self.epoch = 0
@@ -67,6 +72,7 @@ class ModelLog:
                 continue
             self.overwritten.discard(key)
             if key == CHECKPOINT:
+                self.threshold = PublishedThreshold.decode(value)
                 settled += self._settle(offset)
             else:
                 self._change(key, value)
@@ -91,12 +97,17 @@ class ModelLog:
     def _settle(self, offset: int) -> list[Change]:
         changes = list(self.pending.items())
         for key, entry in changes:
+            self.held_reports += _held_votes(entry) - _held_votes(self.entries.get(key))
             if entry is None:
                 del self.entries[key]
             else:
                 self.entries[key] = entry
         self.pending, self.position = {}, offset
         return changes
+
+
+def _held_votes(entry: Entry | None) -> int:
+    return sum(vote.held for vote in entry.votes) if isinstance(entry, Lesson) else 0
 
 
 def _headers(epoch: int) -> dict[str, int]:

@@ -17,6 +17,10 @@ Id = Annotated[
     Meta(description="The application's own name for the message."),
 ]
 Text = Annotated[str, Meta(description="The message as its recipient would read it.")]
+Rule = Annotated[
+    str | UnsetType,
+    Meta(description="What decided the verdict, if the score did not. Today always: operator."),
+]
 
 
 def message_type(text_fields: Sequence[str], id_field: str, *, lenient: bool) -> type[Struct]:
@@ -78,15 +82,19 @@ LenientReport = defstruct(
 """A `Report` whose fields may be missing or invalid, so that its dead letter can say which."""
 
 
-class RowVerdict(Struct, gc=False):
-    """What `spamweir classify` prints for a row of a file."""
-
+class _Scored(Struct, gc=False):
     id: Id
     verdict: verdicts.Verdict
     score: Annotated[float, Meta(ge=0, le=1, description="Near 1 is spam, near 0 is ham.")]
 
 
-class Verdict(RowVerdict, gc=False):
+class RowVerdict(_Scored, gc=False):
+    """What `spamweir classify` prints for a row of a file."""
+
+    rule: Rule = UNSET
+
+
+class Verdict(_Scored, gc=False):
     """What spamweir makes of one message."""
 
     model: Annotated[int, Meta(description="The position in the model topic that gave the score.")]
@@ -95,6 +103,7 @@ class Verdict(RowVerdict, gc=False):
     reasons: Annotated[
         list[str] | UnsetType, Meta(description="With --explain, the words that point to spam.")
     ] = UNSET
+    rule: Rule = UNSET
 
 
 def json_schema(kind: type[Struct]) -> dict[str, Any]:

@@ -12,9 +12,10 @@ from spamweir.reports import Receipt, Report
 from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Change, Entry, decode_entry
 from spamweir_worker.config.settings import Settings
-from spamweir_worker.control import Forget, Restore, RestoreChunk, Teach, decode_command
+from spamweir_worker.control import Accept, Forget, Restore, RestoreChunk, Teach, decode_command
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.follow.model_log import CHECKPOINT, change_records, marker_record
+from spamweir_worker.follow.threshold import PublishedThreshold
 from spamweir_worker.formats.dead_letters import DeadLetters
 from spamweir_worker.formats.reasons import Reason, Refusals
 from spamweir_worker.formats.registry import decoder_for
@@ -32,6 +33,8 @@ log = logging.getLogger(__name__)
 IDLE_CHECKPOINT_SECONDS = 600
 """How often an idle learner writes. A broker needs a write to close, and so compact, a segment."""
 CHANGES_PER_WRITE = 10_000
+QUIET_COMMITS = 2
+"""So many commits in a row with no changes mean that a poll brought none. One follows any batch."""
 
 
 class Learner:
@@ -53,7 +56,12 @@ class Learner:
         self._writer = writer
         self._metrics = metrics
         self._decoder = decoder_for(settings.input)
-        self._policy = Policy(LessonStore(leadership.entries.items()), settings.max_lessons)
+        self._budget = settings.threshold_settings.budget()
+        store = LessonStore(leadership.entries.items())
+        self._policy = Policy(store, settings.max_lessons, self._budget)
+        self._published: PublishedThreshold | None = None
+        self._needs_exact_threshold = True
+        self._commits_without_changes = 0
         self._receipts: Counter[tuple[str, Receipt]] = Counter()
         self._refused: list[Reason] = []
         self._written_up_to = 0
@@ -65,6 +73,7 @@ class Learner:
         """Learn from records of the feedback or the control topic."""
         if records.topic == self._settings.cluster.control_topic:
             refusals = self._run_commands(records)
+            self._needs_exact_threshold = True
         else:
             reports, refusals = self._decoder.decode_reports(records)
             self._learn(reports)
@@ -91,8 +100,12 @@ class Learner:
         # Without transactions, a checkpoint could get through after changes that did not.
         ends = self._writer.flush()
         self._is_replaying &= not reader.has_read(self._settings.cluster.control_topic)
-        if not self._is_replaying and (changes or time.monotonic() >= self._checkpoint_due_at):
-            self._write_checkpoint()
+        self._commits_without_changes = 0 if changes else self._commits_without_changes + 1
+        if not self._is_replaying:
+            threshold = self._threshold()
+            is_due = time.monotonic() >= self._checkpoint_due_at
+            if changes or is_due or threshold != self._published:
+                self._write_checkpoint(threshold)
         ends |= self._writer.commit(reader)
         self._written_up_to = ends.get(self._topic.name, self._written_up_to)
         if ends:
@@ -101,8 +114,15 @@ class Learner:
         self._metrics.count_dead_letters(self._refused)
         self._receipts, self._refused = Counter(), []
 
-    def _write_checkpoint(self) -> None:
-        self._writer.write(self._topic, marker_record(CHECKPOINT, self._epoch))
+    def _threshold(self) -> PublishedThreshold:
+        """Exact at a takeover, after commands and once reports pause, or else a quick estimate."""
+        exact = self._needs_exact_threshold or self._commits_without_changes >= QUIET_COMMITS
+        self._needs_exact_threshold = False
+        return PublishedThreshold.of(self._policy.spam_threshold(exact=exact), self._budget)
+
+    def _write_checkpoint(self, threshold: PublishedThreshold) -> None:
+        self._writer.write(self._topic, marker_record(CHECKPOINT, self._epoch, threshold.encode()))
+        self._published = threshold
         segment_seconds = int(self._topic.config["segment.ms"]) / 1000
         self._checkpoint_due_at = time.monotonic() + min(IDLE_CHECKPOINT_SECONDS, segment_seconds)
 
@@ -132,6 +152,9 @@ class Learner:
                     case Forget(reporter, since):
                         count = self._policy.forget(reporter, since, now=sent)
                         log.info("Forgot %d reports", count)
+                    case Accept(reporter, anonymous):
+                        count = self._policy.accept(reporter, anonymous=anonymous, now=sent)
+                        log.info("Accepted %d held reports", count)
                     case Restore() as restore:
                         self._restore(restore, int(records.offsets[row]))
                     case RestoreChunk():

@@ -38,6 +38,9 @@ class Metrics:
         self._contradictions = counter(
             "contradicting_reports", "Reports that said the opposite of the model.", ["label"]
         )
+        self._disputed_blocks = counter(
+            "disputed_blocks", "Ham reports about messages that score above the spam threshold."
+        )
         self._gaps = counter("skipped_offsets", "Offsets deleted before they were read.", ["topic"])
         self.commits = counter("commits", "Batches of work committed to Kafka.", ["loop"])
         self.failures = counter("kafka_failures", "Errors that made a loop reconnect.", ["loop"])
@@ -64,10 +67,19 @@ class Metrics:
         self._trained = gauge(
             "model_trained", "0 while every verdict is unsure for lack of lessons."
         )
+        self._threshold = gauge("spam_threshold", "The score above which this replica says spam.")
+        self._budget = gauge(
+            "max_good_blocked_ratio", "The budget that set the spam threshold, or 0 if it is fixed."
+        )
+        self.held_reports = gauge(
+            "held_reports", "Reports that wait for the operator to accept them."
+        )
         self.learner = gauge("learner", "1 on the replica that is the learner.")
         ready = gauge("ready", "1 while connected and caught up with the model.")
         ready.set_function(lambda: not health.not_ready_reasons())
-        progress = gauge("progress_timestamp_seconds", "When a loop last came round.", ["loop"])
+        progress = gauge(
+            "progress_timestamp_seconds", "When each loop last began an iteration.", ["loop"]
+        )
         for name, heartbeat in health.heartbeats.items():
             progress.labels(name).set_function(partial(getattr, heartbeat, "last_beat"))
         build = Info("spamweir_build", "Versions in this replica.", registry=self.registry)
@@ -104,6 +116,8 @@ class Metrics:
             self._reports.labels(label, receipt.outcome).inc(count)
             if receipt.contradicted:
                 self._contradictions.labels(label).inc(count)
+            if receipt.disputes_block:
+                self._disputed_blocks.inc(count)
 
     def count_gap(self, topic: str, offsets: int) -> None:
         self._gaps.labels(topic).inc(offsets)
@@ -117,6 +131,10 @@ class Metrics:
         self._trained.set(trained)
         for label, count in lessons.items():
             self._lessons.labels(label).set(count)
+
+    def set_threshold(self, spam_threshold: float, max_good_blocked: float | None) -> None:
+        self._threshold.set(spam_threshold)
+        self._budget.set(max_good_blocked or 0)
 
 
 def _export_zeros(metric: Counter | Gauge, *label_values: Iterable[str]) -> None:

@@ -106,7 +106,6 @@ class ScoreLoop:
             verdict_topic=topics.output_topic(admin, settings.cluster.output_topic, source),
             forward_topics=[forward[name] if name else None for name in names],
             dead_letters=DeadLetters(topics.dead_letter_topic(admin, settings.cluster)),
-            thresholds=settings.threshold_settings.thresholds(),
             explain=settings.explain,
         )
 

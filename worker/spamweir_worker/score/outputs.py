@@ -1,6 +1,6 @@
 """What to publish for a slice of the input: for each record, one verdict or one dead letter."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from spamweir.model.explaining import top_reasons
 from spamweir.model.scoring import Floats
-from spamweir.model.verdicts import VERDICTS, Thresholds
+from spamweir.model.verdicts import VERDICTS
 from spamweir_worker.follow.loop import Snapshot
 from spamweir_worker.formats.dead_letters import OWN_HEADERS, DeadLetters
 from spamweir_worker.formats.decoder import DecodedMessages
@@ -57,7 +57,6 @@ class OutputBuilder:
     forward_topics: Sequence[Topic | None]
     """One for each of `VERDICTS`."""
     dead_letters: DeadLetters
-    thresholds: Thresholds
     explain: bool
 
     @property
@@ -74,12 +73,11 @@ class OutputBuilder:
         readable[list(refusals)] = False
         scored = records[readable] if refusals else records
 
-        verdicts = self.thresholds.verdicts(exact_scores)
+        verdicts, rules = model.rules.decide(decoded.messages, exact_scores, model.thresholds)
         scores = exact_scores.round(SCORE_DIGITS)
-        published = self._verdict_records(scored, decoded, model, verdicts, scores)
-        fits = within_size_limit(
-            self.verdict_topic, published
-        )  # For each scored record, like the scores.
+        published = self._verdict_records(scored, decoded, model, verdicts, rules, scores)
+        # One for each scored record, like the scores.
+        fits = within_size_limit(self.verdict_topic, published)
 
         writes: list[Write] = []
         if any(self.forward_topics) and not records.over_limit:
@@ -103,6 +101,7 @@ class OutputBuilder:
         decoded: DecodedMessages,
         model: Snapshot,
         verdicts: NDArray[np.uint8],
+        rules: Mapping[int, str],
         scores: Floats,
     ) -> Records:
         values = list(
@@ -116,6 +115,8 @@ class OutputBuilder:
                 scored.offsets.tolist(),
             )
         )
+        for row, rule in rules.items():
+            values[row].rule = rule
         if self.explain:
             rows = np.flatnonzero(verdicts != HAM).tolist()
             suspects = decoded.messages.take(rows)
