@@ -1,4 +1,5 @@
-# A deployment is one pair of job and namespace. Each alert has an entry in docs/runbook.md.
+# A deployment is one pair of job and namespace. Each alert has an entry in docs/runbook.md,
+# which also says how to make runbook_url point at your copy of it.
 groups:
   - name: spamweir-service
     rules:
@@ -15,6 +16,7 @@ groups:
         annotations:
           summary: No replica is ready
           description: Messages wait in the input topic and get no verdict.
+          runbook_url: docs/runbook.md#spamweirdown
 
       - alert: SpamweirReplicaDown
         expr: up{job="spamweir"} == 0 or spamweir_ready == 0
@@ -23,6 +25,7 @@ groups:
         annotations:
           summary: A replica is not ready
           description: "{{ $labels.instance }} cannot be scraped, or is not doing its work."
+          runbook_url: docs/runbook.md#spamweirreplicadown
 
       - alert: SpamweirStalled
         # A start is no stall. A stall soon ends in a restart, which the alert has to outlast.
@@ -34,6 +37,7 @@ groups:
         annotations:
           summary: A loop has hung
           description: The {{ $labels.loop }} loop of {{ $labels.instance }} hung for over a minute.
+          runbook_url: docs/runbook.md#spamweirstalled
 
       - alert: SpamweirRestarting
         expr: |
@@ -43,6 +47,7 @@ groups:
         annotations:
           summary: A replica keeps restarting
           description: "{{ $labels.instance }} restarted three times or more in half an hour."
+          runbook_url: docs/runbook.md#spamweirrestarting
 
       - alert: SpamweirVerdictsLate
         # A verdict that never comes has no delay to measure, hence the second half.
@@ -59,6 +64,7 @@ groups:
         annotations:
           summary: Verdicts are late
           description: Messages have been waiting over 30 seconds for their verdicts.
+          runbook_url: docs/runbook.md#spamweirverdictslate
 
       - alert: SpamweirRecordsSkipped
         # A replica meets a gap as it starts, which is often before its first scrape.
@@ -69,6 +75,7 @@ groups:
         annotations:
           summary: Records were deleted before they were read
           description: Kafka deleted records of {{ $labels.topic }} that spamweir had not read.
+          runbook_url: docs/runbook.md#spamweirrecordsskipped
 
       - alert: SpamweirDeadLettersRising
         expr: |
@@ -80,6 +87,7 @@ groups:
         annotations:
           summary: Many records are unreadable
           description: There is more than one dead letter for every hundred verdicts.
+          runbook_url: docs/runbook.md#spamweirdeadlettersrising
 
   - name: spamweir-model
     rules:
@@ -90,6 +98,7 @@ groups:
         annotations:
           summary: No replica is the learner
           description: Reports and commands wait in their topics, and the model is not learning.
+          runbook_url: docs/runbook.md#spamweirnolearner
 
       - alert: SpamweirModelBehind
         # Behind where another replica was two minutes ago, or behind the topic and not moving.
@@ -106,6 +115,7 @@ groups:
         annotations:
           summary: A replica is behind the model
           description: "{{ $labels.instance }} lacks the newest lessons."
+          runbook_url: docs/runbook.md#spamweirmodelbehind
 
       - alert: SpamweirModelUntrained
         # An empty model does no harm until there are messages.
@@ -117,6 +127,7 @@ groups:
         annotations:
           summary: The model is untrained
           description: Every verdict is unsure, because the model has too little of spam or of ham.
+          runbook_url: docs/runbook.md#spamweirmodeluntrained
 
       - alert: SpamweirReportsInvalid
         expr: |
@@ -128,6 +139,20 @@ groups:
         annotations:
           summary: Most reports are invalid
           description: Over half of the reports cannot be read, so they teach nothing.
+          runbook_url: docs/runbook.md#spamweirreportsinvalid
+
+      - alert: SpamweirReportsHeld
+        # A few percent of honest reports are held too.
+        expr: |
+          sum by (job, namespace) (increase(spamweir_reports_total{outcome="held"}[1h])) >= 20
+          and sum by (job, namespace) (increase(spamweir_reports_total{outcome="held"}[1h]))
+          > 0.2 * sum by (job, namespace) (increase(spamweir_reports_total{outcome=~"held|learned"}[1h]))
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Many reports are held
+          description: Over a fifth of the last hour's reports would have harmed the model, and wait for you.
+          runbook_url: docs/runbook.md#spamweirreportsheld
 
   - name: spamweir-verdicts
     rules:
@@ -146,15 +171,38 @@ groups:
         annotations:
           summary: The share of spam has jumped
           description: It is over 15 points above that of the last six hours.
+          runbook_url: docs/runbook.md#spamweirspamsharejumped
+
+      - alert: SpamweirSpamShareFell
+        # Unsure verdicts count, since they are delivered. The last part asks for enough traffic.
+        expr: |
+          (
+            sum by (job, namespace) (increase(spamweir_messages_total{verdict="spam"}[30m]))
+            / sum by (job, namespace) (increase(spamweir_messages_total[30m]))
+          ) < 0.5 * (
+            sum by (job, namespace) (increase(spamweir_messages_total{verdict="spam"}[6h] offset 1h))
+            / sum by (job, namespace) (increase(spamweir_messages_total[6h] offset 1h))
+          )
+          and sum by (job, namespace) (increase(spamweir_messages_total[30m])) * (
+            sum by (job, namespace) (increase(spamweir_messages_total{verdict="spam"}[6h] offset 1h))
+            / sum by (job, namespace) (increase(spamweir_messages_total[6h] offset 1h))
+          ) >= 50
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The share of spam has fallen
+          description: It is under half of that of the hours before, so spam may be getting through.
+          runbook_url: docs/runbook.md#spamweirspamsharefell
 
       - alert: SpamweirHamReportsRising
         # The wait is longer than the window, so that one batch of corrections does not count.
         expr: |
-          sum by (job, namespace) (rate(spamweir_contradicting_reports_total{label="ham"}[15m]))
+          sum by (job, namespace) (rate(spamweir_disputed_blocks_total[15m]))
           > 0.02 * sum by (job, namespace) (rate(spamweir_messages_total{verdict="spam"}[15m]))
-          and sum by (job, namespace) (increase(spamweir_contradicting_reports_total{label="ham"}[15m])) >= 5
+          and sum by (job, namespace) (increase(spamweir_disputed_blocks_total[15m])) >= 5
         for: 20m
         labels: { severity: critical }
         annotations:
           summary: Good messages are being blocked
-          description: Ham reports contradict more than 2% of the spam verdicts.
+          description: Ham reports about blocked messages number over 2% of the spam verdicts.
+          runbook_url: docs/runbook.md#spamweirhamreportsrising

@@ -14,7 +14,7 @@ tests:
       - { series: 'spamweir_messages_total{instance="a", verdict="spam"}', values: 0x200 }
       - { series: 'spamweir_dead_letters_total{instance="a"}', values: 0x200 }
       - { series: 'spamweir_skipped_offsets_total{instance="a"}', values: 0x200 }
-      - { series: 'spamweir_contradicting_reports_total{instance="a", label="ham"}', values: 0x200 }
+      - { series: 'spamweir_disputed_blocks_total{instance="a"}', values: 0x200 }
       - { series: 'spamweir_commits_total{instance="a", loop="score"}', values: 0x200 }
       - { series: 'spamweir_consumer_lag{instance="a", loop="score", topic="messages"}', values: 0x200 }
       - { series: 'spamweir_consumer_lag{instance="a", loop="follow", topic="model"}', values: 0x200 }
@@ -38,7 +38,7 @@ tests:
       - { series: 'spamweir_messages_total{instance="a", verdict="unsure"}', values: _ 0+100x15 1500x200 }
       - { series: 'spamweir_messages_total{instance="a", verdict="ham"}', values: _ 0x15 0+60x200 }
       - { series: 'spamweir_messages_total{instance="a", verdict="spam"}', values: _ 0x15 0+40x200 }
-      - { series: 'spamweir_contradicting_reports_total{instance="a", label="ham"}', values: _ 0x15 300x200 }
+      - { series: 'spamweir_disputed_blocks_total{instance="a"}', values: _ 0x15 300x200 }
     promql_expr_test:
       - { expr: *firing , eval_time: 3m, exp_samples: [] }
       - { expr: *firing , eval_time: 6m, exp_samples: [] }
@@ -291,10 +291,55 @@ tests:
     input_series:
       - *ready
       - { series: 'spamweir_messages_total{instance="a", verdict="spam"}', values: 0+100x90 }
-      - { series: 'spamweir_contradicting_reports_total{instance="a", label="ham"}', values: 0+1x40 45+5x50 }
+      - { series: 'spamweir_disputed_blocks_total{instance="a"}', values: 0+1x40 45+5x50 }
     promql_expr_test:
       - { expr: *firing , eval_time: 40m, exp_samples: [] }
       - expr: *firing
         eval_time: 70m
         exp_samples:
           - { labels: '{alertname="SpamweirHamReportsRising"}', value: 1 }
+
+  - name: held reports go from a twentieth to a half
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'spamweir_reports_total{instance="a", outcome="learned"}', values: 0+19x150 }
+      - { series: 'spamweir_reports_total{instance="a", outcome="held"}', values: 0+1x90 109+19x60 }
+    promql_expr_test:
+      - { expr: *firing , eval_time: 90m, exp_samples: [] }
+      - expr: *firing
+        eval_time: 120m
+        exp_samples:
+          - { labels: '{alertname="SpamweirReportsHeld"}', value: 1 }
+
+  - name: a handful of reports, all held
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'spamweir_reports_total{instance="a", outcome="held"}', values: 0x10 5x60 }
+    promql_expr_test:
+      - { expr: *firing , eval_time: 30m, exp_samples: [] }
+
+  - name: most spam becomes unsure
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'spamweir_messages_total{instance="a", verdict="ham"}', values: 0+90x180 }
+      - { series: 'spamweir_messages_total{instance="a", verdict="spam"}', values: 0+10x120 1203+3x60 }
+      - { series: 'spamweir_messages_total{instance="a", verdict="unsure"}', values: 0x120 7+7x60 }
+    promql_expr_test:
+      - { expr: *firing , eval_time: 120m, exp_samples: [] }
+      - expr: *firing
+        eval_time: 160m
+        exp_samples:
+          - { labels: '{alertname="SpamweirSpamShareFell"}', value: 1 }
+
+  - name: a quiet night with no spam
+    interval: 1m
+    input_series:
+      - *ready
+      - { series: 'spamweir_messages_total{instance="a", verdict="ham"}', values: 0+90x120 10802+2x60 }
+      - { series: 'spamweir_messages_total{instance="a", verdict="spam"}', values: 0+10x120 1200x60 }
+    promql_expr_test:
+      - { expr: *firing , eval_time: 145m, exp_samples: [] }
+      - { expr: *firing , eval_time: 170m, exp_samples: [] }

@@ -35,3 +35,11 @@ def test_the_runbook_has_an_entry_for_each_alert():
     assert entries == [
         (each["alert"], each["labels"]["severity"].title()) for each in alert_rules()
     ]
+
+
+def test_each_alert_links_to_its_entry_in_the_runbook():
+    for rule in alert_rules():
+        page, _, anchor = rule["annotations"]["runbook_url"].partition("#")
+        headings = re.findall(r"^## (\w+)$", (ROOT / page).read_text(), re.MULTILINE)
+        assert anchor == rule["alert"].lower()
+        assert anchor in map(str.lower, headings)
