@@ -29,6 +29,7 @@ from confluent_kafka.admin import (
 )
 from prometheus_client.parser import text_string_to_metric_families
 
+from spamweir_worker.client.live import read_model
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.dev.broker import free_port
 
@@ -68,13 +69,13 @@ def _unless_kafka_is_away(condition):
 
 
 class Worker:
-    def __init__(self, deployment, arguments, env):
+    def __init__(self, deployment, program, arguments, env):
         self.port = free_port()
         self.was_stopped = False
         self._log = deployment.folder / f"worker-{len(deployment.workers)}.log"
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*SPAMWEIR, "run", "--http-port", str(self.port), *map(str, arguments)],
+                [*program, "run", "--http-port", str(self.port), *map(str, arguments)],
                 env=deployment.env | {"PYTHONFAULTHANDLER": "1"} | env,
                 stdout=log,
                 stderr=log,
@@ -181,8 +182,8 @@ class Deployment:
         found = self.admin.list_topics(timeout=30).topics.get(topic)
         return len(found.partitions) if found else 0
 
-    def start(self, *arguments, env=None):
-        self.workers.append(Worker(self, arguments, env or {}))
+    def start(self, *arguments, env=None, program=SPAMWEIR):
+        self.workers.append(Worker(self, program, arguments, env or {}))
         return self.workers[-1]
 
     def command(self, *arguments, check=True, input=None):
@@ -225,6 +226,16 @@ class Deployment:
 
     def report(self, *reports):
         self.produce(self.cluster.feedback_topic, reports)
+
+    def await_learning(self):
+        """Wait until every report and command so far is in every running worker's model."""
+        cluster = self.cluster
+        for topic in (cluster.feedback_topic, cluster.control_topic):
+            eventually(lambda topic=topic: self.has_read(topic, cluster.learner_group))
+        self.settle(cluster.model_topic)
+        position = read_model(cluster).position
+        for worker in self.running:
+            eventually(lambda it=worker: it.metric("spamweir_model_position") >= position)
 
     def committed(self, topic=None, group=None):
         """The committed offset of each partition, which is negative if there is none."""

@@ -92,17 +92,20 @@ class Load:
         for value in values:
             self._producer.produce(self._cluster.feedback_topic, value, key=str(number))
 
-    def audit(self, *, exactly_once):
-        """Wait until all is dealt with, and check it. Returns how many answers were repeats."""
+    def audit(self, *, exactly_once, one_release=True):
+        """Wait until all is dealt with, and check it. Returns how many answers were repeats.
+
+        Only replicas of one release must give a text the same score at a model position.
+        """
         deployment, cluster = self._deployment, self._cluster
         eventually(lambda: deployment.has_read(cluster.input_topic, cluster.group), 300)
         eventually(lambda: deployment.has_read(cluster.feedback_topic, cluster.learner_group), 300)
         self._audit_lessons()
-        repeats = self._audit_verdicts() + self._audit_dead_letters()
+        repeats = self._audit_verdicts(one_release) + self._audit_dead_letters()
         assert not (exactly_once and repeats), f"{repeats} answers were repeated"
         return repeats
 
-    def _audit_verdicts(self):
+    def _audit_verdicts(self, one_release):
         next_offsets, scores, repeats = [0] * PARTITIONS, {}, 0
 
         def next_readable(partition):
@@ -119,7 +122,9 @@ class Load:
             else:
                 next_offsets[partition] = offset + 1
             score = scores.setdefault((verdict["model"], text_of(number)), verdict["score"])
-            assert score == verdict["score"], f"one model gave {score} and {verdict}"
+            assert not one_release or score == verdict["score"], (
+                f"one model gave {score} and {verdict}"
+            )
         for partition in range(PARTITIONS):
             assert next_readable(partition) * PARTITIONS + partition >= self.messages
         return repeats
