@@ -24,6 +24,7 @@ quick: install
 soak: install
 	$(BIN)/python -m tests.soak
 	$(BIN)/python -m tests.strain
+	$(BIN)/python -m tests.upgrade
 
 lint: install
 	$(BIN)/ruff check .
