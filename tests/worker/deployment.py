@@ -51,6 +51,11 @@ HAM = [
 PROBES = ["claim lunch", "walk to the prize", "免费领取", "call me tomorrow", "win a dog"]
 
 
+def unseen_text(number):
+    """Letters that no other text has: a ham report on it is learned, and does no harm."""
+    return " ".join(chr(0x4E00 + 10 * number + letter) * 2 for letter in range(10))
+
+
 def eventually(condition, seconds=90):
     """The first true result of `condition`."""
     deadline = time.monotonic() + seconds

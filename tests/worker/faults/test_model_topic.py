@@ -13,7 +13,7 @@ from spamweir.store.model_files import read_entries
 from spamweir_worker.client.live import read_model
 from spamweir_worker.follow.model_log import ModelLog
 from spamweir_worker.kafka.cursor import Cursor
-from tests.worker.deployment import HAM, PROBES, Deployment, eventually
+from tests.worker.deployment import PROBES, Deployment, eventually, unseen_text
 from tests.worker.faults.proxy import PRODUCE
 
 QUICK_COMPACTION = {
@@ -158,18 +158,17 @@ def test_a_restore_that_a_crash_interrupts_shows_all_at_once(deployment, proxy):
 
 def test_a_reporters_cap_survives_a_change_of_learner(deployment):
     first, second = start_pair(deployment)
-    sent = int(time.time() * 1000)  # The cap is for a week, which must not turn in between.
 
-    def lie(numbers):
-        lies = [{"text": f"{HAM[0]} {n}", "label": "spam", "reporter": "liar"} for n in numbers]
-        deployment.produce(deployment.cluster.feedback_topic, lies, timestamp=sent)
+    def report(numbers):
+        reports = ({"text": unseen_text(n), "label": "ham", "reporter": "u1"} for n in numbers)
+        deployment.report(*reports)
 
-    lie(range(200))
+    report(range(200))
     eventually(lambda: first.metric("spamweir_reports_total", outcome="limited"))
     await_reports(deployment)
     failures = second.metric("spamweir_kafka_failures_total")
     assert first.stop() == 0
-    lie(range(200, 400))
+    report(range(200, 400))
 
     eventually(lambda: second.metric("spamweir_reports_total") == 200)
     assert second.metric("spamweir_reports_total", outcome="limited") == 200

@@ -12,7 +12,7 @@ from spamweir_worker.cli.times import format_time
 from spamweir_worker.client.held import user_reports
 from spamweir_worker.client.live import read_model
 from spamweir_worker.client.sending import publish_labels, restore_model
-from tests.worker.deployment import HAM, SPAM, Deployment, eventually
+from tests.worker.deployment import HAM, SPAM, Deployment, eventually, unseen_text
 
 CODE = "Your verification code is {}. Do not share it with anyone."
 BUDGETS = {"0.01%": 0.0001, "20%": 0.2}
@@ -144,9 +144,7 @@ def test_backdated_reports_escape_neither_the_weekly_cap_nor_forget(pair):
     before, now = limited(), int(time.time() * 1000)
     pair.configure(pair.cluster.feedback_topic, {"retention.ms": -1})
     for week in range(1, 21):
-        # Letters that no lesson has: each report gets its full weight, and does no harm.
-        text = " ".join(chr(0x4E00 + 50 * week + n) * 2 for n in range(10))
-        report = {"text": text, "label": "ham", "reporter": "dan"}
+        report = {"text": unseen_text(week), "label": "ham", "reporter": "dan"}
         pair.produce(pair.cluster.feedback_topic, [report], timestamp=now - week * WEEK)
     pair.await_learning()
 
