@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.worker.deployment import HAM, SPAM, Deployment, eventually
+from tests.worker.deployment import HAM, SPAM, Deployment, eventually, unseen_text
 
 PROBES = ["claim lunch", "walk to the prize", "免费领取", "call me tomorrow"]
 CAMPAIGN = "Your parcel {n} is held at the depot, settle the small fee at depot-{n}.example"
@@ -96,7 +96,8 @@ def test_an_export_gives_the_same_scores_elsewhere_and_survives_a_restart(pair, 
 def test_spam_reports_alone_train_a_new_deployment_without_storing_traffic(deployment):
     deployment.create(deployment.cluster.input_topic)
     worker = deployment.start("--grace-seconds", 1).ready()
-    deployment.ask([f"{text} {name}" for text in HAM for name in ("ok", "love", "x", "thanks")])
+    # Traffic that the model already knows gets little weight, so it must be varied.
+    deployment.ask([*HAM, *map(unseen_text, range(150))])
     deployment.report(
         *({"text": text, "label": "spam", "reporter": f"u{n}"} for n, text in enumerate(SPAM))
     )
