@@ -14,7 +14,7 @@ class PolicyConfig:
     # A few reporters who agree, or the operator, stop a campaign.
     quorum: int = 3
     variant_similarity: float = 0.4  # the share of their features that two variants have in common
-    confidence_margin: float = 4.0  # log-odds past the threshold, so that variants pass it too
+    confidence_margin: float = 5.0  # log-odds past the threshold, so that variants pass it too
     max_weight: float = 64.0
 
     # Harm is measured before it is accepted, as the share of the guard set's spam that is lost.

@@ -43,9 +43,9 @@ def test_spam_only_reports_do_not_drift_into_blocking_good_messages(rows, report
     result, thresholds = np.array(list(simulate(Messages(rows[0]), rows[1], reporting))).T
     is_spam = rows[1]
     for stretch in np.array_split((result > thresholds)[~is_spam], 4):
-        assert np.mean(stretch) < 0.03
+        assert np.mean(stretch) < 0.02
     late, is_spam = result[2500:], is_spam[2500:]
-    assert np.mean(late[~is_spam] > 0.5) < 0.1
+    assert np.mean((late > thresholds[2500:])[~is_spam]) < 0.01
     assert np.mean(late[is_spam] > 0.5) > least_caught
 
 

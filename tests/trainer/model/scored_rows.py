@@ -33,10 +33,14 @@ class ScoredRows(TransformerMixin, BaseEstimator):
             part = codes[judgement.start : judgement.stop]
             slots = extract_for_scoring(GLYPH_TABLE, part, table, scratch[0])
             found = scratch[0]["buckets"][: slots.end]
-            bounded = judgement.log_odds / judgement.unbounded if judgement.unbounded else 1
+            bounded = (
+                judgement.odds.log_odds / judgement.odds.unbounded
+                if judgement.odds.unbounded
+                else 1
+            )
             informative = np.sort(found[table["log_ratios"][found] != 0])
             buckets.append(informative)
-            values.append(np.full(len(informative), judgement.scale * bounded))
+            values.append(np.full(len(informative), judgement.odds.scale * bounded))
             sizes.append(len(informative))
         rows = np.concatenate(values), np.concatenate(buckets), np.cumsum(sizes)
         return csr_matrix(rows, (len(sizes) - 1, N_BUCKETS))

@@ -16,11 +16,13 @@ from scipy.special import expit
 from spamweir.compiled import kernel
 from spamweir.config import PolicyConfig
 from spamweir.features.batches import TextBatch
+from spamweir.features.tokens import MEASURES
 from spamweir.features.vectorizer import VECTORIZER, Buckets
 from spamweir.messages import Messages
-from spamweir.model.held_out import held_out_log_odds
+from spamweir.model.held_out import held_out_odds
 from spamweir.model.naive_bayes import SparseMultinomialNB
 from spamweir.model.scoring import Floats, Scorer
+from spamweir.model.table import bound_shape
 from spamweir.model.threshold import spam_threshold, threshold_log_odds
 from spamweir.model.verdicts import Budget
 from spamweir.store.lessons import Entry, Lesson
@@ -28,12 +30,20 @@ from spamweir.store.lessons import Entry, Lesson
 STEEPNESS = 2  # a verdict goes from a tenth turned to nine tenths over about two log-odds
 
 
+class GuardScores(NamedTuple):
+    """For each guard lesson, the log-odds of its words, with its shape too, and as bounded."""
+
+    words: Floats
+    unbounded: Floats
+    log_odds: Floats
+    loss: float
+
+
 class Impact(NamedTuple):
     """What a change to the model would do to the guard set. A negative `harm` is a gain."""
 
     harm: float
-    log_odds: Floats
-    loss: float
+    scores: GuardScores
 
 
 class GuardSet:
@@ -54,48 +64,54 @@ class GuardSet:
         is_seed = np.array([lesson.origin == "seed" for lesson in lessons], bool)
         # A seed stands for messages that the model has not seen, and a correction for itself.
         undone = is_seed * [lesson.weight for lesson in lessons]
-        self._log_odds, self._scales = held_out_log_odds(
+        words, unbounded, self._scales = held_out_odds(
             model, TextBatch.of(messages), rows, is_spam, undone
         )
         by_bucket = rows.tocsc()
-        self._rows_with, self._bounds = by_bucket.indices, by_bucket.indptr
+        self._rows_with = by_bucket.indices, by_bucket.indptr
         # Corrections are mistakes that someone noticed, so only seeds are a random sample.
         self._good = np.flatnonzero(is_seed & ~is_spam)
         self._signs = np.where(is_spam, -1.0, 1.0)
         sizes = np.where(is_spam, is_spam.sum(), (~is_spam).sum())
         self._costs = np.where(is_spam, 1.0, config.blocked_cost) / sizes
-        self._loss = self._loss_of(self._log_odds)
+        self._scores = self._scored(words, unbounded)
 
     @property
     def spam_threshold(self) -> float:
         return self.threshold_for(self._budget)
 
     def threshold_for(self, budget: Budget) -> float:
-        return spam_threshold(self._log_odds[self._good], budget, self._config)
+        return spam_threshold(self._scores.log_odds[self._good], budget, self._config)
 
     def impact(self, buckets: Buckets, changes: Floats, repaired: float) -> Impact:
-        """The impact of changing these buckets' log ratios by so much. Changes nothing.
+        """The impact of changing the log ratios of one message's buckets. Changes nothing.
 
         `repaired` is the share of good messages' mean rise that the counterweight will undo.
         """
-        shifts = _sum_by_row(self._rows_with, self._bounds, buckets, changes, len(self._scales))
-        shifts *= self._scales
+        by_words, by_shape = (
+            self._scales
+            * _sum_by_row(*self._rows_with, buckets[it], changes[it], len(self._scales))
+            for it in (slice(-MEASURES), slice(-MEASURES, None))
+        )
         if repaired and len(self._good):
-            shifts[self._good] -= repaired * max(shifts[self._good].mean(), 0)
-        log_odds = self._log_odds + shifts
-        loss = self._loss_of(log_odds)
-        return Impact(loss - self._loss, log_odds, loss)
+            for shifts in (by_words, by_shape):
+                shifts[self._good] -= repaired * max(shifts[self._good].mean(), 0)
+        before = self._scores
+        after = self._scored(before.words + by_words, before.unbounded + by_words + by_shape)
+        return Impact(after.loss - before.loss, after)
 
     def accept(self, impact: Impact) -> None:
-        self._log_odds, self._loss = impact.log_odds, impact.loss
+        self._scores = impact.scores
 
-    def _loss_of(self, log_odds: Floats) -> float:
-        """Spam missed plus the cost of good blocked, at the threshold that these scores would set.
+    def _scored(self, words: Floats, unbounded: Floats) -> GuardScores:
+        """The loss is spam missed plus the cost of good blocked, at the threshold they set.
 
         A verdict counts as partly turned as it nears the threshold, so small steps add up.
         """
+        log_odds = _bound_each(words, unbounded)
         threshold = threshold_log_odds(log_odds[self._good], self._budget, self._config)
-        return float(np.sum(self._costs * expit(STEEPNESS * self._signs * (log_odds - threshold))))
+        turned = expit(STEEPNESS * self._signs * (log_odds - threshold))
+        return GuardScores(words, unbounded, log_odds, float(np.sum(self._costs * turned)))
 
 
 def _choose(entries: Mapping[bytes, Entry], size: int) -> list[Lesson]:
@@ -123,3 +139,11 @@ def _sum_by_row(
         for row in rows_with[bounds[bucket] : bounds[bucket + 1]]:
             sums[row] += changes[index]
     return sums
+
+
+@kernel
+def _bound_each(words: Floats, unbounded: Floats) -> Floats:
+    log_odds = np.empty(len(words))
+    for row in range(len(words)):
+        log_odds[row] = bound_shape(words[row], unbounded[row])
+    return log_odds

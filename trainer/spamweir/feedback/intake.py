@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from spamweir.features.vectorizer import VECTORIZER
 from spamweir.feedback.counterweight import Counterweight
 from spamweir.feedback.forgetting import is_forgotten
 from spamweir.feedback.guard import Impact
@@ -16,6 +17,7 @@ from spamweir.feedback.vote_weights import VoteWeighter
 from spamweir.feedback.votes import decide, find_vote
 from spamweir.feedback.weight_probe import WeightProbe
 from spamweir.messages import Message
+from spamweir.model.table import usual_features
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.model.weighting import WEIGHT_STEP
 from spamweir.reports import Label, Outcome, Receipt, Report
@@ -142,7 +144,10 @@ class Intake:
             return storable(report.message)
         text = without_padding(report.message.text)
         sections = [text[start : start + SECTION] for start in range(0, len(text) or 1, SECTION)]
-        return storable(Message(sections[self._state.scorer.score(sections).argmax()]))
+        # Padding that repeats itself has few features, and would score near 0.5 for lack of them.
+        sizes = VECTORIZER.transform(sections).getnnz(axis=1)
+        is_full = sizes >= min(sizes.max(), usual_features(self._state.model.table))
+        return storable(Message(sections[(is_full * self._state.scorer.score(sections)).argmax()]))
 
     def _is_outdated(self, vote: Vote, voter: Voter, standing: Vote | None) -> bool:
         """Whether the reporter has said something later about this message."""

@@ -114,8 +114,12 @@ def _pieces(
             piece, first = piece + 1, token
         start, stop = span_of(buffers, first, token)
         spans[piece, 0], spans[piece, 1] = judgement.start + start, judgement.start + stop
-        contributions[piece] += judgement.scale * by_token[token]
-    return spans[: piece + 1], contributions[: piece + 1], judgement.log_odds - contributions.sum()
+        contributions[piece] += judgement.odds.scale * by_token[token]
+    return (
+        spans[: piece + 1],
+        contributions[: piece + 1],
+        judgement.odds.log_odds - contributions.sum(),
+    )
 
 
 @kernel

@@ -14,14 +14,14 @@ from spamweir.model.table import ScoringTable
 from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs
 
 
-def held_out_log_odds(
+def held_out_odds(
     model: SparseMultinomialNB,
     batch: TextBatch,
     rows: csr_matrix,
     is_spam: ArrayLike,
     weights: ArrayLike,
-) -> tuple[Floats, Floats]:
-    """Each message's log-odds without its weight, and the scale of its row.
+) -> tuple[Floats, Floats, Floats]:
+    """`words`, `unbounded` and `scale` of each message's `RowOdds`, with its weight undone.
 
     The model changes during the call and ends as it was, so no other thread may be using it.
     """
@@ -43,13 +43,13 @@ def _held_out(
     counts: Floats,
     table: ScoringTable,
     scratch: BufferPair,
-) -> tuple[Floats, Floats]:
-    log_odds, scales = np.empty(len(labels)), np.empty(len(labels))
+) -> tuple[Floats, Floats, Floats]:
+    words, unbounded, scales = np.empty(len(labels)), np.empty(len(labels)), np.empty(len(labels))
     for row, label in enumerate(labels):
         own = slice(bounds[row], bounds[row + 1])
         add_row(values[own], buckets[own], label, -weights[row], counts, table)
         text = codes[code_bounds[row] : code_bounds[row + 1]]
-        judgement, _ = judge(glyph_table, text, table, scratch)
-        log_odds[row], scales[row] = judgement.log_odds, judgement.scale
+        odds = judge(glyph_table, text, table, scratch)[0].odds
+        words[row], unbounded[row], scales[row] = odds.words, odds.unbounded, odds.scale
         add_row(values[own], buckets[own], label, weights[row], counts, table)
-    return log_odds, scales
+    return words, unbounded, scales

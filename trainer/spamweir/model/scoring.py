@@ -15,6 +15,7 @@ from spamweir.messages import MessagesLike
 from spamweir.model.respacing import respace
 from spamweir.model.table import (
     HAM,
+    RowOdds,
     ScoringTable,
     contribution_of,
     is_trained,
@@ -30,19 +31,17 @@ from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs
 Floats = NDArray[np.float64]
 
 # Any long text has a stretch that looks a little like spam. So parts are sought only in a message
-# with LONG times the features of the usual good one, and must reach PART_ODDS to decide.
-LONG = 2.0
-PART_ODDS = 2.75
+# with LONG_RATIO times the features of the usual good one, and must reach PART_LOG_ODDS to decide.
+LONG_RATIO = 2.0
+PART_LOG_ODDS = 2.75
 
 
 class Judgement(NamedTuple):
     """A message's `RowOdds`, and the code points of the part that they come from."""
 
-    log_odds: float
-    unbounded: float
+    odds: RowOdds
     start: int
     stop: int
-    scale: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +77,7 @@ def _score_rows(
 
 @kernel
 def score_of(judgement: Judgement, table: ScoringTable) -> float:
-    return float(1 / (1 + np.exp(-judgement.log_odds))) if is_trained(table) else NO_OPINION
+    return float(1 / (1 + np.exp(-judgement.odds.log_odds))) if is_trained(table) else NO_OPINION
 
 
 @borrowing
@@ -87,10 +86,12 @@ def judge(
 ) -> tuple[Judgement, FeatureSlots]:
     """Judge one message. The features of its first section stay in `scratch[0]`."""
     slots = extract_for_scoring(glyph_table, codes, table, scratch[0])
-    odds, unbounded, scale, features = weigh_row(table, scratch[0], slots)
-    judgement = Judgement(odds, unbounded, 0, slots.used, scale)
-    if odds < PART_ODDS and is_trained(table):
-        is_long = features >= LONG * _usual_ham_features(table) or slots.used < len(codes)
+    odds = weigh_row(table, scratch[0], slots)
+    judgement = Judgement(odds, 0, slots.used)
+    if odds.log_odds < PART_LOG_ODDS and is_trained(table):
+        is_long = odds.features >= LONG_RATIO * _usual_ham_features(table) or slots.used < len(
+            codes
+        )
         if is_long:
             judgement = _by_parts(glyph_table, codes, table, scratch, slots, judgement)
     return judgement, slots
@@ -133,9 +134,9 @@ def _by_parts(
         if contribution > np.sqrt(_usual_ham_features(table)):
             start, stop = offset + start, offset + stop
             part = extract_for_scoring(glyph_table, codes[start:stop], table, spare)
-            odds, unbounded, scale, _ = weigh_row(table, spare, part)
-            if odds >= PART_ODDS:
-                return Judgement(odds, unbounded, start, stop, scale)
+            odds = weigh_row(table, spare, part)
+            if odds.log_odds >= PART_LOG_ODDS:
+                return Judgement(odds, start, stop)
         offset += section.used
         if offset == len(codes):
             return whole

@@ -53,6 +53,7 @@ ScoringTable = Any  # one record of TABLE, which kernels pass as a bare pointer
 
 class RowOdds(NamedTuple):
     log_odds: float
+    words: float  # the log-odds without the measures
     unbounded: float  # naive Bayes' own, before shape is bounded
     scale: float  # the value of each feature in the row
     features: int
@@ -117,12 +118,17 @@ def weigh_row(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots)
     both = words + _sum_contributions(table, buffers, slots.measures, slots.end, normaliser)
     # A few words are scant evidence of spam to a model whose messages are far longer.
     length = max(features, BRIEF * usual_features(table)) if both > 0 else features
-    scale = SHARPNESS * _familiarity(table, buffers, slots) / np.sqrt(features)
-    scale *= features / length
+    scale = SHARPNESS * _familiarity(table, buffers, slots) / np.sqrt(length)
     words, both = scale * words, scale * both
+    return RowOdds(bound_shape(words, both), words, both, scale, features)
+
+
+@kernel
+def bound_shape(words: float, unbounded: float) -> float:
+    """The log-odds of a text, from those of its words alone and those with its shape too."""
     lowest = -SHAPE_ALONE[HAM] + SHAPE_GAIN[HAM] * min(words, 0.0)
     highest = SHAPE_ALONE[SPAM] + SHAPE_GAIN[SPAM] * max(words, 0.0)
-    return RowOdds(min(max(both, lowest), highest), both, scale, features)
+    return min(max(unbounded, lowest), highest)
 
 
 @inlined

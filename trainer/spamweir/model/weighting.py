@@ -68,7 +68,7 @@ def _error_weights(
             add_row(values[last], buckets[last], labels[row - 1], weights[row - 1], counts, table)
         text = codes[code_bounds[row] : code_bounds[row + 1]]
         judgement, _ = judge(glyph_table, text, table, scratch)
-        weights[row] = _error_weight(judgement.unbounded, label, table)
+        weights[row] = _error_weight(judgement.odds.unbounded, label, table)
     for row in range(len(labels) - 1):
         counted = slice(bounds[row], bounds[row + 1])
         add_row(values[counted], buckets[counted], labels[row], -weights[row], counts, table)
