@@ -25,15 +25,15 @@ class PolicyConfig:
 
     # The spam threshold follows the operator's budget.
     tail_share: float = 0.1  # the highest-scoring good messages, to which a tail is fitted
-    tail_slope: float = 0.85  # real tails fall faster than an exponential, which would be 1
-    prior_messages: float = 100.0  # the default threshold counts as this much evidence
+    tail_slope: float = 0.8  # real tails fall faster than an exponential, which would be 1
+    prior_messages: float = 200.0  # the default threshold counts as this much evidence
     min_threshold: float = 0.7  # below it, text that the model knows nothing of would be blocked
     max_threshold: float = 0.99  # some seeds that are labelled good are spam
 
     # Unreported traffic is the counterweight.
     credit_rate: float = 2.0  # the weight of ham that each unit of reported spam calls for
-    traffic_share: float = 0.22  # of the error weight, for an unreported message
-    settled_threshold: float = 0.8  # below it good messages score low enough, and none is drawn
+    traffic_share: float = 0.17  # of the error weight, for an unreported message
+    settled_threshold: float = 0.76  # below it good messages score low enough, and none is drawn
 
     # When the model is full, a lesson's weight counts half for each of these in its age.
     half_life: int = 90 * DAY
