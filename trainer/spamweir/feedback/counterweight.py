@@ -2,7 +2,6 @@
 
 import heapq
 from hashlib import blake2b
-from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -62,13 +61,15 @@ class Counterweight:
         while state.samples and state.credit_used > state.accounts.credit_earned:
             state.apply([(next(reversed(state.samples)), None)])
         while not self.is_paused and self._arrivals >= ARRIVALS_PER_DRAW:
-            expired = self._expired(now)
-            state.apply((key, None) for key in expired)
-            if not expired and not self._is_draw_due():
+            state.apply([(key, None) for key, it in state.samples.items() if not it.usable])
+            oldest = now - limits.SAMPLE_LIFETIME
+            expired = next((key for key, it in state.samples.items() if it.time < oldest), None)
+            is_due = self._is_draw_due()
+            if not (is_due or expired):
                 return
             self._arrivals -= ARRIVALS_PER_DRAW
-            if self._is_draw_due() and (messages := self._choose()):
-                self._learn(messages, now)
+            if messages := self._choose():
+                self._learn(messages, self._weight(messages) if is_due else 0.0, expired, now)
 
     @property
     def _unspent(self) -> float:
@@ -81,12 +82,6 @@ class Counterweight:
         if self._unspent < state.config.traffic_share:
             return False
         return state.guard.threshold_for(DEFAULT_BUDGET) > state.config.settled_threshold
-
-    def _expired(self, now: int) -> list[bytes]:
-        """Old samples go one to a draw, which spends the freed credit, so that no ham is lost."""
-        samples = self._state.samples.items()
-        old = (key for key, sample in samples if sample.time < now - limits.SAMPLE_LIFETIME)
-        return [key for key, sample in samples if not sample.usable] or list(islice(old, 1))
 
     def _choose(self) -> Messages | None:
         """Distinct texts that the model passes, that nobody reported and that are like no spam."""
@@ -109,11 +104,17 @@ class Counterweight:
                     return Messages(list(chosen))
         return None
 
-    def _learn(self, messages: Messages, now: int) -> None:
-        state = self._state
-        error = separate_error_weights(state.model, TextBatch.of(messages), False).mean()
-        weight = min(state.config.traffic_share * error, self._unspent / SAMPLE_SIZE)
-        sample = _summed(VECTORIZER.transform(messages), max(whole_steps(weight), WEIGHT_STEP), now)
+    def _weight(self, messages: Messages) -> float:
+        error = separate_error_weights(self._state.model, TextBatch.of(messages), False).mean()
+        weight = min(self._state.config.traffic_share * error, self._unspent / SAMPLE_SIZE)
+        return max(whole_steps(weight), WEIGHT_STEP)
+
+    def _learn(self, messages: Messages, weight: float, expired: bytes | None, now: int) -> None:
+        """An expired sample leaves its weight to the new one, since the spam lessons stay."""
+        state, sample = self._state, _summed(VECTORIZER.transform(messages), weight, now)
+        if expired:
+            sample = _with_weight_of(state.samples[expired], sample)
+            state.apply([(expired, None)])
         self._make_room()
         name = blake2b(sample.buckets + f"{now} {state.credit_used}".encode(), digest_size=16)
         state.apply([(b"T" + name.digest(), sample)])
@@ -124,9 +125,11 @@ class Counterweight:
         samples = state.samples
         while len(samples) >= limits.MAX_SAMPLES or state.sample_bytes > most_bytes:
             key, heir_key = heapq.nsmallest(2, samples, key=lambda key: samples[key].weight)
-            gone, heir = samples[key], samples[heir_key]
-            heir = replace(heir, weight=heir.weight + gone.weight, credit=heir.credit + gone.credit)
-            state.apply([(key, None), (heir_key, heir)])
+            state.apply([(key, None), (heir_key, _with_weight_of(samples[key], samples[heir_key]))])
+
+
+def _with_weight_of(gone: TrafficSample, heir: TrafficSample) -> TrafficSample:
+    return replace(heir, weight=heir.weight + gone.weight, credit=heir.credit + gone.credit)
 
 
 def _summed(rows: csr_matrix, weight: float, now: int) -> TrafficSample:

@@ -14,7 +14,7 @@ from spamweir.feedback.near_duplicates import NearDuplicateIndex
 from spamweir.feedback.screening import Screen
 from spamweir.feedback.state import LearnerState
 from spamweir.feedback.vote_weights import VoteWeighter
-from spamweir.feedback.votes import decide, find_vote
+from spamweir.feedback.votes import decide, find_vote, weight_for
 from spamweir.feedback.weight_probe import WeightProbe
 from spamweir.messages import Message
 from spamweir.model.table import usual_features
@@ -54,15 +54,18 @@ class Intake:
         voter = key, report.operator, vote.reporter
         if place >= MAX_VOTES or self._is_outdated(vote, voter, standing):
             return Receipt("duplicate")
-        if report.label == "retract" or (standing and _repeats(vote, standing)):
+        retracts = report.label == "retract"
+        if (retracts and not standing) or (standing and not retracts and _repeats(vote, standing)):
             self._remember(voter, vote.time)
-            if report.label != "retract" or not standing:
-                return Receipt("duplicate")
+            return Receipt("duplicate")
+        if standing:
+            if not self._screen.may_withdraw(standing):
+                return Receipt("limited")
             self._withdraw(key, standing)
+        if retracts:
+            self._remember(voter, vote.time)
             return Receipt("retracted")
 
-        if standing:
-            self._withdraw(key, standing)
         probe = self._probe(key, lesson.message if lesson else self._part_to_keep(report))
         if not len(probe.wording):
             return Receipt("invalid")
@@ -113,9 +116,18 @@ class Intake:
             guard, log_ratios = state.guard, probe.log_ratios()
 
             def impact_of(candidate: Vote) -> Impact:
+                def as_probed() -> Impact:
+                    changes = probe.log_ratios() - log_ratios
+                    return guard.impact(probe.buckets, changes, self._repaired(candidate))
+
                 with_vote(candidate)
-                changes = probe.log_ratios() - log_ratios
-                return guard.impact(probe.buckets, changes, self._repaired(candidate))
+                impact = as_probed()
+                winning = candidate.label, weight_for((*others, candidate), candidate.label)
+                if (probe.label, probe.weight) == winning:
+                    return impact
+                # A vote on the losing side counts as soon as its opponents retract theirs.
+                probe.set(*winning)
+                return impact._replace(harm=max(impact.harm, as_probed().harm))
 
             vote = self._weighter.weigh_user_vote(vote, others, probe, guard.spam_threshold)
             if is_guarded:

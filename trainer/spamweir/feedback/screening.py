@@ -31,8 +31,7 @@ class Screen:
             return held
         if vote.label == "spam" and any(self._corrected_ham.variants(wording)):
             return held
-        config, done = self._config, self._accounts.harm_done(vote)
-        allowance = config.pooled_harm_allowance if is_pooled(vote) else config.harm_allowance
+        allowance, done = self._allowance(vote), self._accounts.harm_done(vote)
         for candidate in (_scaled(vote, share) for share in SHARES):
             impact = impact_of(candidate)
             if impact.harm <= max(allowance - done, 0):
@@ -41,6 +40,14 @@ class Screen:
                 harm = max(round(impact.harm / HARM_STEP) * HARM_STEP, -done)
                 return replace(candidate, harm=harm)
         return held
+
+    def may_withdraw(self, vote: Vote) -> bool:
+        """A vote whose gain has paid for other votes' harm must stay for as long as they do."""
+        return vote.harm >= 0 or self._accounts.harm_done(vote) - vote.harm <= self._allowance(vote)
+
+    def _allowance(self, vote: Vote) -> float:
+        config = self._config
+        return config.pooled_harm_allowance if is_pooled(vote) else config.harm_allowance
 
 
 def _scaled(vote: Vote, share: float) -> Vote:
