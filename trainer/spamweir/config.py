@@ -1,4 +1,4 @@
-"""Every tuned constant of learning from reports. docs/learning.md says what each is worth."""
+"""The tuned constants of learning from reports. Bounds on resources are in `feedback.limits`."""
 
 from dataclasses import dataclass
 
@@ -31,9 +31,9 @@ class PolicyConfig:
     max_threshold: float = 0.99  # some seeds that are labelled good are spam
 
     # Unreported traffic is the counterweight.
-    credit_rate: float = 2.0  # the weight of ham that each unit of reported spam calls for
+    credit_rate: float = 2.0  # the weight of traffic that may be learned for each of reported spam
     traffic_share: float = 0.17  # of the error weight, for an unreported message
-    settled_threshold: float = 0.76  # below it good messages score low enough, and none is drawn
+    settled_threshold: float = 0.76  # no traffic is drawn while the threshold is below this
 
     # When the model is full, a lesson's weight counts half for each of these in its age.
     half_life: int = 90 * DAY

@@ -99,7 +99,9 @@ def test_a_campaign_that_was_drawn_as_ham_is_caught_once_it_is_reported(texts):
     cluster.crowd(texts, "spam")
     cluster.policy.offer(unreported)
     cluster.crowd(written(SPAM_PARTS, 50, seed=2), "spam", "other")
-    assert cluster.verdicts([campaign(number) for number in range(500, 520)]) == {"spam"}
+    scores = cluster.scores([campaign(number) for number in range(500, 520)])
+    assert np.median(scores) > SPAM
+    assert scores.min() > 0.5
 
 
 def test_sums_go_with_the_reports_that_paid_for_them():

@@ -90,3 +90,9 @@ def test_a_flood_of_held_reports_pushes_out_no_lesson(seeds):
     cluster.take(lies)
     assert len(cluster.entries) <= len(seeds) + 200
     assert seeds.items() <= cluster.entries.items()
+
+
+def test_corrections_go_last(seeds):
+    cluster = Cluster(seeds, max_lessons=100)
+    cluster.take(reports(HAM_PARTS, "ham", 80, operator=True))
+    assert len(cluster.store.rules.by_text) == 80

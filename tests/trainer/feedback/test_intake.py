@@ -3,7 +3,7 @@ import pytest
 from spamweir.feedback.limits import MAX_VOTES
 from spamweir.messages import Message
 from spamweir.reports import Receipt, Report
-from spamweir.store.lessons import MAX_ENTRY_BYTES, encode_entry
+from spamweir.store.lessons import MAX_ENTRY_BYTES, Lesson, Vote, encode_entry, lesson_key
 from tests.trainer.feedback.harness import (
     HAM,
     SPAM,
@@ -74,7 +74,7 @@ def test_a_reporters_latest_word_counts_in_whatever_order_it_arrives(cluster, ar
 
 
 def test_the_word_said_longest_ago_is_the_first_to_be_let_go(cluster, monkeypatch):
-    monkeypatch.setattr("spamweir.feedback.intake.REMEMBERED_WORDS", 2)
+    monkeypatch.setattr("spamweir.feedback.intake.REMEMBERED_REPORTS", 2)
     for time, reporter in enumerate(["ana", "bo", "ana", "chen"], START):
         cluster.report(TEXT, "retract", reporter, time=time)
     assert cluster.report(TEXT, "spam", "ana", time=START + 1) == "duplicate"
@@ -170,7 +170,7 @@ def test_a_spam_behind_padding_is_learned_and_the_padding_is_not(cluster, paddin
     assert cluster.crowd([text] * 3, "spam")[0] == "learned"
     assert TEXT in cluster.lesson(text).text
     assert cluster.verdicts([TEXT]) == {"spam"}
-    assert "spam" not in cluster.verdicts(["hi", "see you tonight"])
+    assert "spam" not in cluster.verdicts(["hi", "see you at the station"])
 
 
 def test_a_text_with_nothing_visible_is_no_report(cluster):
@@ -181,3 +181,16 @@ def test_a_text_weighs_less_the_more_features_it_has(cluster):
     pasted = " ".join(f"word{chr(97 + n % 26)}{chr(97 + n // 26)} {n}" for n in range(600))
     cluster.report(pasted, "ham")
     assert 0 < cluster.lesson(pasted).weight < 0.1
+
+
+def test_a_seed_does_not_replace_a_correction(cluster):
+    cluster.report(TEXT, "ham", operator=True)
+    cluster.take([Report(Message(TEXT), "spam", None, cluster.now(), operator=True, seed=True)])
+    assert cluster.store.rules.by_text == {TEXT: "ham"}
+
+
+def test_a_boost_that_an_earlier_release_withheld_stays_out_of_the_weight(seeds):
+    stored = Lesson(TEXT, "spam", 0.125, (Vote("ana", "spam", START, "user", 0.125, 20),))
+    cluster = Cluster({**seeds, lesson_key(Message(TEXT)): stored})
+    cluster.report(TEXT, "spam", "bo")
+    assert cluster.lesson(TEXT).weight < 1.2

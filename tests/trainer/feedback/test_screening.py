@@ -5,6 +5,7 @@ import pytest
 from spamweir.config import CONFIG
 from spamweir.feedback.accounts import WEEK
 from spamweir.messages import Message
+from spamweir.model.verdicts import Budget
 from spamweir.reports import Report
 from spamweir.store.summary import summarise
 from tests.trainer.feedback.harness import HAM_PARTS, SPAM_PARTS, START, Cluster, code, written
@@ -87,3 +88,50 @@ def test_forgetting_a_reporter_drops_their_held_reports(cluster):
     flood(cluster, "liar", UNSEEN_SPAM, "ham")
     cluster.forget(reporter="liar")
     assert summarise(cluster.store).held == []
+
+
+def test_accepting_a_report_overrides_its_reporters_allowance(cluster):
+    flood(cluster, "ana", UNSEEN_SPAM[:5], "ham")
+    flood(cluster, "ana", NOVEL[:9], "spam")
+    cluster.accept()
+    assert all(cluster.lesson(text).weight for text in NOVEL[:9])
+
+
+def test_a_vote_cannot_slip_past_the_guard_by_losing_until_its_opponents_retract(cluster):
+    for number, text in enumerate(UNSEEN_SPAM[:8]):
+        cluster.crowd([text] * 2, "spam")
+        cluster.report(text, "ham", f"liar {number}")
+        cluster.crowd([text] * 2, "retract")
+    assert cluster.verdicts(UNSEEN_SPAM[100:]) == {"spam"}
+
+
+def test_retracting_and_resending_in_one_batch_earns_no_second_allowance(cluster):
+    good, sent = written(HAM_PARTS, 400, seed=1), []
+    for start in range(0, 300, 25):
+        new = [Report(Message(text), "spam", None, START) for text in good[start : start + 25]]
+        cluster.take([*(Report(it.message, "retract", None, START) for it in sent), *new, *sent])
+        sent += new
+    harm = sum(vote.harm for lesson in cluster.lessons().values() for vote in lesson.votes)
+    assert harm <= CONFIG.pooled_harm_allowance
+    assert "spam" not in cluster.verdicts(good[300:])
+
+
+def test_with_no_seeds_anonymous_reports_wait_for_the_counterweight():
+    cluster, good = Cluster(), written(HAM_PARTS, 1000, seed=1)
+    cluster.policy.offer(good[:600])
+    cluster.crowd(UNSEEN_SPAM, "spam")
+    assert flood(cluster, None, good[600:900], "spam")[-1] == "held"
+    assert "spam" not in cluster.verdicts(good[900:])
+
+
+def test_held_reports_make_no_quorum(cluster):
+    for name in ("ana", "bo"):
+        flood(cluster, name, UNSEEN_SPAM, "ham")
+        assert cluster.report(NOVEL[0], "spam", name) == "held"
+    cluster.report(NOVEL[0], "spam", "chen")
+    assert not any(vote.boost for vote in cluster.lesson(NOVEL[0]).votes)
+
+
+def test_a_threshold_of_one_does_not_turn_the_guard_off(seeds):
+    cluster = Cluster(seeds, budget=Budget(fixed_threshold=1))
+    assert "held" in flood(cluster, None, written(HAM_PARTS, 300, seed=1), "spam")

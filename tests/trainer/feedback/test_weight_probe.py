@@ -87,7 +87,8 @@ def test_three_users_cannot_block_a_template_that_the_seeds_vouch_for(cluster):
     assert "spam" not in cluster.verdicts([code(number) for number in range(51, 60)])
 
 
-def test_a_repeated_correction_teaches_again(cluster):
+def test_a_repeated_correction_teaches_again(seeds):
+    cluster = Cluster(seeds)
     cluster.report(code(50), "ham", operator=True)
     for number in (51, 52):
         cluster.report(code(number), "spam", operator=True)

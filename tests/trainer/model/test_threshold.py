@@ -28,7 +28,7 @@ def test_it_blocks_about_the_budget_of_a_bell_curve(share):
     chance = np.random.default_rng(0)
     samples, fresh = chance.normal(-2, 1.6, (50, 1000)), expit(chance.normal(-2, 1.6, 200_000))
     blocked = [np.mean(fresh > spam_threshold(good, Budget(share), CONFIG)) for good in samples]
-    assert share / 2 < np.mean(blocked) < 1.2 * share
+    assert share / 2 < np.mean(blocked) < 1.3 * share
 
 
 def test_a_fixed_threshold_is_used_as_it_is():

@@ -26,7 +26,7 @@ class Accounts:
     def count(self, vote: Vote, sign: int) -> None:
         """Count a vote that has come, or with a `sign` of -1 one that has gone."""
         if vote.origin == "seed":
-            self._seeded[vote.label] += sign * (vote.weight + vote.boost)
+            self._seeded[vote.label] += sign * vote.weight
             return
         self._credit[vote.label] += sign * vote.credit
         if vote.origin == "user":
@@ -62,7 +62,7 @@ class Accounts:
 
 
 def is_pooled(vote: Vote) -> bool:
-    """Anonymous spam reports may be all that a service has, so only their harm is limited.
+    """Anonymous spam reports may be all that a service has, so they have no weekly allowance.
 
     Anonymous ham reports count as one more reporter.
     """

@@ -77,7 +77,7 @@ class Counterweight:
         return accounts.credit_earned - accounts.credit_met - self._state.credit_used
 
     def _is_draw_due(self) -> bool:
-        """More ham than the good seeds need would only teach the model the spam among traffic."""
+        """No draw is due while good seeds score low: it would add little but unreported spam."""
         state = self._state
         if self._unspent < state.config.traffic_share:
             return False
@@ -118,6 +118,7 @@ class Counterweight:
         self._make_room()
         name = blake2b(sample.buckets + f"{now} {state.credit_used}".encode(), digest_size=16)
         state.apply([(b"T" + name.digest(), sample)])
+        state.pooled_since_draw = 0.0
 
     def _make_room(self) -> None:
         """At a cap, drop the lowest-weight sample and add its weight to the next lowest."""

@@ -19,8 +19,8 @@ WEIGHTLESS = "", "user"  # the group of users' lessons that are held or teach no
 def evict(state: LearnerState, max_lessons: int) -> list[Lesson]:
     """If the model is over a cap, drop lessons until it is well under both. Returns them.
 
-    Weightless reports go first. After them, each label and origin is a group, and the largest
-    gives up its lightest lesson. So a flood of one kind pushes out only its own kind.
+    Weightless reports go first and corrections last. Between them, each label and origin is a
+    group, and the largest gives up its lightest lesson. So a flood pushes out only its own kind.
     """
     lessons = sum(state.store.lessons.values())
     if lessons <= max_lessons and state.lesson_bytes <= limits.MAX_LESSON_BYTES:
@@ -38,7 +38,10 @@ def evict(state: LearnerState, max_lessons: int) -> list[Lesson]:
     dropped: dict[tuple[str, str], EvictionGroup] = defaultdict(list)
     excess = lessons - math.ceil(limits.EVICT_TO * max_lessons)
     while excess > 0 or sum(sizes.values()) > limits.EVICT_TO * limits.MAX_LESSON_BYTES:
-        name = WEIGHTLESS if sizes.get(WEIGHTLESS) else max(sizes, key=sizes.__getitem__)
+        name = max(
+            (name for name in sizes if sizes[name]),
+            key=lambda name: (name == WEIGHTLESS, name[1] != "operator", sizes[name]),
+        )
         key, lesson = groups[name].pop()
         dropped[name].append((key, lesson))
         sizes[name] -= footprint(lesson)
@@ -65,11 +68,11 @@ def _heirs(gone: EvictionGroup, survivors: EvictionGroup, half_life: int) -> dic
 
 
 def _raised(lesson: Lesson, weight: float, credit: float) -> Lesson:
-    """The lesson, with this much more boost in the first vote that counts for its label."""
+    """The lesson, with this much more weight in the first vote that counts for its label."""
     votes = list(lesson.votes)
     at = next(at for at, vote in enumerate(votes) if vote.label == lesson.label and not vote.held)
     vote = votes[at]
-    votes[at] = replace(vote, boost=vote.boost + weight, credit=vote.credit + credit)
+    votes[at] = replace(vote, weight=vote.weight + weight, credit=vote.credit + credit)
     return decide(lesson.message, tuple(votes)) or lesson
 
 

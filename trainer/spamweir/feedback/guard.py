@@ -77,6 +77,10 @@ class GuardSet:
         self._scores = self._scored(words, unbounded)
 
     @property
+    def has_good_seeds(self) -> bool:
+        return bool(len(self._good))
+
+    @property
     def spam_threshold(self) -> float:
         return self.threshold_for(self._budget)
 
@@ -93,7 +97,7 @@ class GuardSet:
             * _sum_by_row(*self._rows_with, buckets[it], changes[it], len(self._scales))
             for it in (slice(-MEASURES), slice(-MEASURES, None))
         )
-        if repaired and len(self._good):
+        if repaired and self.has_good_seeds:
             for shifts in (by_words, by_shape):
                 shifts[self._good] -= repaired * max(shifts[self._good].mean(), 0)
         before = self._scores

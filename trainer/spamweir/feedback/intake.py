@@ -1,5 +1,6 @@
 """From a report to a vote on a lesson."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Callable
 
@@ -8,13 +9,12 @@ from msgspec.structs import replace
 from spamweir.features.vectorizer import VECTORIZER
 from spamweir.feedback.counterweight import Counterweight
 from spamweir.feedback.forgetting import is_forgotten
-from spamweir.feedback.guard import Impact
-from spamweir.feedback.limits import MAX_VOTES, REMEMBERED_WORDS
+from spamweir.feedback.limits import MAX_VOTES, REMEMBERED_REPORTS
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
 from spamweir.feedback.screening import Screen
 from spamweir.feedback.state import LearnerState
 from spamweir.feedback.vote_weights import VoteWeighter
-from spamweir.feedback.votes import decide, find_vote, weight_for
+from spamweir.feedback.votes import decide, find_vote, with_vote
 from spamweir.feedback.weight_probe import WeightProbe
 from spamweir.messages import Message
 from spamweir.model.table import usual_features
@@ -32,14 +32,13 @@ class Intake:
     def __init__(
         self, state: LearnerState, near_duplicates: NearDuplicateIndex, counterweight: Counterweight
     ) -> None:
-        self._counterweight = counterweight
         self._state, self._config = state, state.config
         self._near_duplicates = near_duplicates
         self._weighter = VoteWeighter(state, near_duplicates)
-        self._screen = Screen(state, near_duplicates)
+        self._screen = Screen(state, near_duplicates, counterweight)
         # When a reporter last repeated or retracted a report. No vote shows either, yet an older
         # report that a slower partition delivers afterwards must not count.
-        self._last_word: OrderedDict[Voter, int] = OrderedDict()
+        self._latest_report: OrderedDict[Voter, int] = OrderedDict()
 
     def take(self, report: Report, now: int) -> Receipt:
         """Learn from one report, which the learner received at `now`."""
@@ -97,50 +96,25 @@ class Intake:
         state = self._state
         before = state.lesson(key)
         others = before.votes[: MAX_VOTES - 1] if before else ()
-        place, _ = find_vote(others, vote)
-
-        def with_vote(weighed: Vote) -> Lesson | None:
-            lesson = decide(probe.message, (*others[:place], weighed, *others[place:]))
-            probe.follow(lesson)
-            return lesson
-
-        # A replay that ends where it began must not weigh the vote anew.
         _, drained = find_vote(state.votes_at_last_drain(key), vote)
-        if is_guarded and drained and _is_same_report(drained, vote):
-            vote = drained
+        if vote.origin == "user":
+            guard = state.guard
+            most = state.accounts.weight_left(vote) if is_guarded else math.inf
+            vote = self._weighter.weigh_user_vote(vote, others, probe, guard.spam_threshold, most)
+            if is_guarded:
+                probe.follow(before)
+                vote = self._screen.screen(vote, others, probe, guard)
+        elif drained and _is_same_report(drained, vote):
+            vote = drained  # Commands that are replayed after a crash keep their weights.
         elif vote.origin == "seed":
             vote = self._weighter.weigh_seed(vote, probe)
-        elif vote.origin == "operator":
-            vote = self._weighter.weigh_correction(vote, probe, state.guard.spam_threshold)
         else:
-            guard, log_ratios = state.guard, probe.log_ratios()
-
-            def impact_of(candidate: Vote) -> Impact:
-                def as_probed() -> Impact:
-                    changes = probe.log_ratios() - log_ratios
-                    return guard.impact(probe.buckets, changes, self._repaired(candidate))
-
-                with_vote(candidate)
-                impact = as_probed()
-                winning = candidate.label, weight_for((*others, candidate), candidate.label)
-                if (probe.label, probe.weight) == winning:
-                    return impact
-                # A vote on the losing side counts as soon as its opponents retract theirs.
-                probe.set(*winning)
-                return impact._replace(harm=max(impact.harm, as_probed().harm))
-
-            vote = self._weighter.weigh_user_vote(vote, others, probe, guard.spam_threshold)
-            if is_guarded:
-                vote = self._screen.screen(vote, probe.wording, guard, impact_of)
-        state.put(key, with_vote(vote))
+            vote = self._weighter.weigh_correction(vote, probe, state.guard.spam_threshold)
+        lesson = decide(probe.message, with_vote(others, vote))
+        probe.follow(lesson)
+        state.put(key, lesson)
         self._near_duplicates.note(key, probe.wording)
         return "held" if vote.held else "learned"
-
-    def _repaired(self, vote: Vote) -> float:
-        """The share of a full counterweight that a vote pays for, once there is traffic to draw."""
-        if vote.label == "ham" or not vote.weight or not self._counterweight.has_traffic:
-            return 0.0
-        return vote.credit / (vote.weight + vote.boost) / self._config.credit_rate
 
     def _withdraw(self, key: bytes, vote: Vote) -> None:
         if lesson := self._state.lesson(key):
@@ -165,13 +139,13 @@ class Intake:
         """Whether the reporter has said something later about this message."""
         if standing and vote.time < standing.time:
             return True
-        return vote.time < self._last_word.get(voter, vote.time)
+        return vote.time < self._latest_report.get(voter, vote.time)
 
     def _remember(self, voter: Voter, time: int) -> None:
-        self._last_word[voter] = time
-        self._last_word.move_to_end(voter)
-        if len(self._last_word) > REMEMBERED_WORDS:
-            self._last_word.popitem(last=False)
+        self._latest_report[voter] = time
+        self._latest_report.move_to_end(voter)
+        if len(self._latest_report) > REMEMBERED_REPORTS:
+            self._latest_report.popitem(last=False)
 
 
 def _vote_of(report: Report, now: int) -> Vote:
@@ -187,7 +161,7 @@ def _repeats(vote: Vote, standing: Vote) -> bool:
     """Whether a vote adds nothing to its reporter's. A repeated correction is weighed anew."""
     if vote.origin == "operator":
         return _is_same_report(vote, standing)
-    return vote.label == standing.label
+    return vote.label == standing.label or standing.origin == "operator"  # No seed replaces it.
 
 
 def _is_same_report(one: Vote, other: Vote) -> bool:

@@ -38,7 +38,7 @@ class RecentLessons:
 
     def note(self, key: bytes, buckets: Buckets) -> None:
         """Take in a lesson that has just changed, if it is of the kind."""
-        if self._lesson(key):
+        if self._lesson(key) and key not in self._keys:
             slot = self._added % RECENT
             self._keys[slot : slot + 1] = [key]  # appends, until the ring is full
             self._sketches[slot] = _sketch(buckets)

@@ -1,14 +1,15 @@
 """Which users' votes count in full, which count less, and which are held for the operator."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
-from spamweir.features.vectorizer import Buckets
 from spamweir.feedback.accounts import is_pooled
+from spamweir.feedback.counterweight import Counterweight
 from spamweir.feedback.guard import GuardSet, Impact
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
 from spamweir.feedback.state import LearnerState
+from spamweir.feedback.votes import decide, weight_for, with_vote
+from spamweir.feedback.weight_probe import WeightProbe
+from spamweir.model.scoring import Floats
 from spamweir.model.weighting import WEIGHT_STEP, whole_steps
 from spamweir.store.lessons import Vote
 
@@ -17,23 +18,35 @@ HARM_STEP = WEIGHT_STEP**2  # so that sums of harm are exact too
 
 
 class Screen:
-    def __init__(self, state: LearnerState, near_duplicates: NearDuplicateIndex) -> None:
-        self._accounts, self._config = state.accounts, state.config
+    def __init__(
+        self, state: LearnerState, near_duplicates: NearDuplicateIndex, counterweight: Counterweight
+    ) -> None:
+        self._counterweight = counterweight
+        self._state, self._accounts, self._config = state, state.accounts, state.config
         self._corrected_ham = near_duplicates.corrected_ham
 
     def screen(
-        self, vote: Vote, wording: Buckets, guard: GuardSet, impact_of: Callable[[Vote], Impact]
+        self, vote: Vote, others: tuple[Vote, ...], probe: WeightProbe, guard: GuardSet
     ) -> Vote:
-        """The vote at the most weight whose harm its reporter can afford, or else held."""
+        """The vote at the most weight whose harm its reporter can afford, or else held.
+
+        The probe must start at the lesson as it is stored, and is left at any weight.
+        """
         held = replace(_scaled(vote, 0), held=True)
-        # Whoever could go on trying would find the spam that the guard set has no copy of.
+        # Further tries would find the spam that the guard set has no copy of.
         if self._accounts.has_held(vote):
             return held
-        if vote.label == "spam" and any(self._corrected_ham.variants(wording)):
+        if vote.label == "spam" and any(self._corrected_ham.variants(probe.wording)):
             return held
+        if is_pooled(vote) and not guard.has_good_seeds and self._state.scorer.trained:
+            # No harm can be measured, so these may run only a little ahead of the counterweight.
+            if self._state.pooled_since_draw >= self._config.weekly_allowance:
+                return held
+            self._state.pooled_since_draw += vote.weight + vote.boost
         allowance, done = self._allowance(vote), self._accounts.harm_done(vote)
+        log_ratios = probe.log_ratios()
         for candidate in (_scaled(vote, share) for share in SHARES):
-            impact = impact_of(candidate)
+            impact = self._impact(candidate, others, probe, guard, log_ratios)
             if impact.harm <= max(allowance - done, 0):
                 guard.accept(impact)
                 # Gains repay harm, but cannot be saved up to pay for more.
@@ -44,6 +57,30 @@ class Screen:
     def may_withdraw(self, vote: Vote) -> bool:
         """A vote whose gain has paid for other votes' harm must stay for as long as they do."""
         return vote.harm >= 0 or self._accounts.harm_done(vote) - vote.harm <= self._allowance(vote)
+
+    def _impact(
+        self, vote: Vote, others: tuple[Vote, ...], probe: WeightProbe, guard: GuardSet, now: Floats
+    ) -> Impact:
+        """`now` holds the log ratios of the probe's buckets without the vote."""
+        repaired = self._repaired(vote)
+        probe.follow(decide(probe.message, with_vote(others, vote)))
+        impact = guard.impact(probe.buckets, probe.log_ratios() - now, repaired)
+        allies = weight_for(others, vote.label)
+        winning = allies + vote.weight + vote.boost
+        if (probe.label, probe.weight) == (vote.label, winning):
+            return impact
+        # A vote on the losing side would count as soon as its opponents retracted theirs.
+        probe.set(vote.label, allies)
+        without = probe.log_ratios()
+        probe.set(vote.label, winning)
+        later = guard.impact(probe.buckets, probe.log_ratios() - without, repaired)
+        return impact._replace(harm=max(impact.harm, 0) + max(later.harm, 0))
+
+    def _repaired(self, vote: Vote) -> float:
+        """The share of a full counterweight that a vote pays for, once there is traffic to draw."""
+        if vote.label == "ham" or not vote.weight or not self._counterweight.has_traffic:
+            return 0.0
+        return vote.credit / (vote.weight + vote.boost) / self._config.credit_rate
 
     def _allowance(self, vote: Vote) -> float:
         config = self._config

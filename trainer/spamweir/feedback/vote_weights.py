@@ -17,7 +17,7 @@ class VoteWeighter:
     """Each method returns the vote with its weights, and leaves the probe at any weight."""
 
     def __init__(self, state: LearnerState, near_duplicates: NearDuplicateIndex) -> None:
-        self._state, self._config = state, state.config
+        self._config = state.config
         self._reported_spam = near_duplicates.reported_spam
 
     def weigh_seed(self, vote: Vote, probe: WeightProbe) -> Vote:
@@ -32,7 +32,7 @@ class VoteWeighter:
         return self._weighed(vote, score, weight, probe.raise_until_confident(threshold))
 
     def weigh_user_vote(
-        self, vote: Vote, others: Sequence[Vote], probe: WeightProbe, threshold: float
+        self, vote: Vote, others: Sequence[Vote], probe: WeightProbe, threshold: float, most: float
     ) -> Vote:
         """The error weight that the other votes for its label leave, and more for a quorum."""
         # Voting a lesson down is influence too, even where the model would not miss the lesson.
@@ -41,7 +41,7 @@ class VoteWeighter:
         probe.set(vote.label, allies)
         score = probe.score()
         wanted = max(probe.size_factor * probe.error_weight(), opposed)
-        weight = whole_steps(min(wanted, max(self._state.accounts.weight_left(vote), 0.0)))
+        weight = whole_steps(min(wanted, max(most, 0.0)))
         if vote.label == "ham":
             return self._weighed(vote, score, weight)
 
@@ -49,7 +49,7 @@ class VoteWeighter:
         probe.set("spam", allies + weight)
         if len(backers | {vote.reporter}) >= self._config.quorum:
             return self._weighed(vote, score, weight, probe.raise_until_confident(threshold))
-        if vote.reporter in backers:  # Or one user could block a template a copy at a time.
+        if vote.reporter in backers:  # A reporter's second copy of a campaign teaches nothing.
             return vote
         if score < NO_OPINION:  # One click may be a mistake.
             probe.lower_until_delivered(threshold, least=allies)
@@ -60,7 +60,8 @@ class VoteWeighter:
         variants = self._reported_spam.variants(probe.wording)
         backers: set[str | None] = set()
         for votes in (others, *(lesson.votes for lesson in variants)):
-            backers |= {it.reporter for it in votes if it.label == "spam" and it.origin == "user"}
+            counted = (it for it in votes if it.origin == "user" and not it.held)
+            backers |= {it.reporter for it in counted if it.label == "spam"}
             if len(backers) >= self._config.quorum:
                 break
         return backers

@@ -3,9 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from spamweir.messages import Message, digest
 from spamweir.reports import Label
 from spamweir.store.lessons import Lesson, Vote
+
+# Release 0.1.0 stored votes without `received`, whose boost counted only at this lead.
+OLD_QUORUM = 3
 
 
 def find_vote(votes: Sequence[Vote], vote: Vote) -> tuple[int, Vote | None]:
@@ -19,6 +24,12 @@ def find_vote(votes: Sequence[Vote], vote: Vote) -> tuple[int, Vote | None]:
     place = bisect_left(votes, _rank(vote), key=_rank)
     taken = place < len(votes) and _rank(votes[place]) == _rank(vote)
     return place, votes[place] if taken else None
+
+
+def with_vote(votes: tuple[Vote, ...], vote: Vote) -> tuple[Vote, ...]:
+    """The votes with a new reporter's in its place."""
+    place, _ = find_vote(votes, vote)
+    return *votes[:place], vote, *votes[place:]
 
 
 def _rank(vote: Vote) -> bytes:
@@ -41,4 +52,6 @@ def decide(message: Message, votes: tuple[Vote, ...]) -> Lesson | None:
     if not lead:
         return Lesson.of(message, first.label, 0.0, votes)
     label: Label = "spam" if lead > 0 else "ham"
+    if abs(lead) < OLD_QUORUM:
+        votes = tuple(vote if vote.received else replace(vote, boost=0.0) for vote in votes)
     return Lesson.of(message, label, weight_for(votes, label), votes)

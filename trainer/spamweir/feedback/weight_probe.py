@@ -65,7 +65,8 @@ class WeightProbe:
     def raise_until_confident(self, spam_threshold: float) -> float:
         """Raise the weight until the score is far enough on its label's side. Returns the rise."""
         start, margin = self.weight, self._config.confidence_margin
-        goal = expit(logit(spam_threshold) + margin if self.label == "spam" else -margin)
+        threshold = min(spam_threshold, self._config.max_threshold)
+        goal = expit(logit(threshold) + margin if self.label == "spam" else -margin)
         most = whole_steps(self._config.max_weight * self.size_factor)
         while self._scorer.trained and self.weight < most and not self._has_passed(goal):
             self.set(self.label, min(whole_steps(SEARCH_STEP * self.weight) + WEIGHT_STEP, most))

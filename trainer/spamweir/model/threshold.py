@@ -17,16 +17,18 @@ def threshold_log_odds(good: Floats, budget: Budget, config: PolicyConfig) -> fl
     top and extended. A small sample moves the threshold only a little way from the default.
     """
     if budget.fixed_threshold is not None:
-        return float(logit(budget.fixed_threshold))
+        return float(logit(min(budget.fixed_threshold, config.max_threshold)))  # Never infinite.
     default = float(logit(Thresholds.spam))
     in_tail = int(config.tail_share * len(good))
     if not in_tail:
         return default
     top = np.partition(good, -in_tail - 1)[-in_tail - 1 :]
     scale = config.tail_slope * (top[1:] - top[0]).mean()
-    estimate = top[0] + scale * np.log(in_tail / len(good) / budget.max_good_blocked)
+    estimate = top[0] + scale * np.log(in_tail / len(good) / Budget.max_good_blocked)
     evidence = len(good) / (len(good) + config.prior_messages)
     blended = evidence * estimate + (1 - evidence) * default
+    # The default threshold belongs to the default budget, so any other follows the tail from there.
+    blended += scale * np.log(Budget.max_good_blocked / budget.max_good_blocked)
     if affordable := int(budget.max_good_blocked * len(good)):  # The sample reaches that far.
         blended = max(blended, np.partition(good, -affordable - 1)[-affordable - 1])
     return float(min(max(blended, logit(config.min_threshold)), logit(config.max_threshold)))

@@ -38,7 +38,7 @@ class Vote(_Stored, frozen=True):
     time: int
     origin: Origin
     weight: Weight = 0.0
-    boost: Weight = 0.0  # more weight, for a correction or a vote that completes a quorum
+    boost: Weight = 0.0  # more weight, for a correction or a vote that completed a quorum
     credit: Weight = 0.0  # counterweight that a spam vote calls for, or that a ham vote supplies
     received: int = 0  # by the learner's clock, which a user cannot forge
     harm: Annotated[float, msgspec.Meta(ge=-(2**40), le=2**40)] = 0.0  # to the guard set
