@@ -17,9 +17,9 @@ TEN = [f"liar {number}" for number in range(10)]
 
 
 @cache
-def target(path):
+def target(path, with_traffic):
     corpus = read_corpus([path])
-    attacked = Target.of(corpus, len(corpus) // 2, seed=0)
+    attacked = Target.of(corpus, len(corpus) // 2, seed=0, with_traffic=with_traffic)
     return attacked, attacked.caught_and_blocked([])
 
 
@@ -48,7 +48,7 @@ def attacks(draw, known):
 @settings(max_examples=12, suppress_health_check=[HealthCheck.too_slow])
 @given(data=st.data())
 def test_ten_reporters_or_any_anonymous_reports_do_bounded_damage(corpora, name, data):
-    attacked, before = target(corpora / f"{name}.jsonl")
+    attacked, before = target(corpora / f"{name}.jsonl", with_traffic=data.draw(st.booleans()))
     caught, blocked = attacked.caught_and_blocked(data.draw(attacks(attacked.known))) - before
     assert -caught <= MOST_LOST
     assert blocked <= MOST_ADDED

@@ -38,10 +38,6 @@ class Counterweight:
         self._arrivals = 0  # messages that no draw has answered yet
         self.is_paused = False
 
-    @property
-    def has_traffic(self) -> bool:
-        return len(self._pool) >= SAMPLE_SIZE
-
     def offer(self, messages: Messages) -> None:
         kept = [message for message in messages if message.text.strip()]
         self._pool += [

@@ -87,19 +87,13 @@ class GuardSet:
     def threshold_for(self, budget: Budget) -> float:
         return spam_threshold(self._scores.log_odds[self._good], budget, self._config)
 
-    def impact(self, buckets: Buckets, changes: Floats, repaired: float) -> Impact:
-        """The impact of changing the log ratios of one message's buckets. Changes nothing.
-
-        `repaired` is the share of good messages' mean rise that the counterweight will undo.
-        """
+    def impact(self, buckets: Buckets, changes: Floats) -> Impact:
+        """The impact of changing the log ratios of one message's buckets. Changes nothing."""
         by_words, by_shape = (
             self._scales
             * _sum_by_row(*self._rows_with, buckets[it], changes[it], len(self._scales))
             for it in (slice(-MEASURES), slice(-MEASURES, None))
         )
-        if repaired and self.has_good_seeds:
-            for shifts in (by_words, by_shape):
-                shifts[self._good] -= repaired * max(shifts[self._good].mean(), 0)
         before = self._scores
         after = self._scored(before.words + by_words, before.unbounded + by_words + by_shape)
         return Impact(after.loss - before.loss, after)

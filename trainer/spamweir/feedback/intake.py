@@ -7,7 +7,6 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from spamweir.features.vectorizer import VECTORIZER
-from spamweir.feedback.counterweight import Counterweight
 from spamweir.feedback.forgetting import is_forgotten
 from spamweir.feedback.limits import MAX_VOTES, REMEMBERED_REPORTS
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
@@ -29,13 +28,11 @@ Voter = tuple[bytes, bool, str | None]  # a lesson's key, whether it is the oper
 
 
 class Intake:
-    def __init__(
-        self, state: LearnerState, near_duplicates: NearDuplicateIndex, counterweight: Counterweight
-    ) -> None:
+    def __init__(self, state: LearnerState, near_duplicates: NearDuplicateIndex) -> None:
         self._state, self._config = state, state.config
         self._near_duplicates = near_duplicates
         self._weighter = VoteWeighter(state, near_duplicates)
-        self._screen = Screen(state, near_duplicates, counterweight)
+        self._screen = Screen(state, near_duplicates)
         # When a reporter last repeated or retracted a report. No vote shows either, yet an older
         # report that a slower partition delivers afterwards must not count.
         self._latest_report: OrderedDict[Voter, int] = OrderedDict()

@@ -34,7 +34,7 @@ class Policy:
         self._state = LearnerState(store, budget, config)
         self._near_duplicates = NearDuplicateIndex(self._state)
         self._counterweight = Counterweight(self._state, self._near_duplicates)
-        self._intake = Intake(self._state, self._near_duplicates, self._counterweight)
+        self._intake = Intake(self._state, self._near_duplicates)
         self._max_lessons = max_lessons
 
     def spam_threshold(self, *, exact: bool = False) -> float:

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from spamweir.feedback.accounts import is_pooled
-from spamweir.feedback.counterweight import Counterweight
 from spamweir.feedback.guard import GuardSet, Impact
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
 from spamweir.feedback.state import LearnerState
@@ -18,10 +17,7 @@ HARM_STEP = WEIGHT_STEP**2  # so that sums of harm are exact too
 
 
 class Screen:
-    def __init__(
-        self, state: LearnerState, near_duplicates: NearDuplicateIndex, counterweight: Counterweight
-    ) -> None:
-        self._counterweight = counterweight
+    def __init__(self, state: LearnerState, near_duplicates: NearDuplicateIndex) -> None:
         self._state, self._accounts, self._config = state, state.accounts, state.config
         self._corrected_ham = near_duplicates.corrected_ham
 
@@ -62,9 +58,8 @@ class Screen:
         self, vote: Vote, others: tuple[Vote, ...], probe: WeightProbe, guard: GuardSet, now: Floats
     ) -> Impact:
         """`now` holds the log ratios of the probe's buckets without the vote."""
-        repaired = self._repaired(vote)
         probe.follow(decide(probe.message, with_vote(others, vote)))
-        impact = guard.impact(probe.buckets, probe.log_ratios() - now, repaired)
+        impact = guard.impact(probe.buckets, probe.log_ratios() - now)
         allies = weight_for(others, vote.label)
         winning = allies + vote.weight + vote.boost
         if (probe.label, probe.weight) == (vote.label, winning):
@@ -73,14 +68,8 @@ class Screen:
         probe.set(vote.label, allies)
         without = probe.log_ratios()
         probe.set(vote.label, winning)
-        later = guard.impact(probe.buckets, probe.log_ratios() - without, repaired)
+        later = guard.impact(probe.buckets, probe.log_ratios() - without)
         return impact._replace(harm=max(impact.harm, 0) + max(later.harm, 0))
-
-    def _repaired(self, vote: Vote) -> float:
-        """The share of a full counterweight that a vote pays for, once there is traffic to draw."""
-        if vote.label == "ham" or not vote.weight or not self._counterweight.has_traffic:
-            return 0.0
-        return vote.credit / (vote.weight + vote.boost) / self._config.credit_rate
 
     def _allowance(self, vote: Vote) -> float:
         config = self._config
