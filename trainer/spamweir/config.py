@@ -19,7 +19,7 @@ class PolicyConfig:
 
     # Harm is measured before it is accepted, as the share of the guard set's spam that is lost.
     harm_allowance: float = 0.003  # for each named reporter
-    pooled_harm_allowance: float = 0.015  # for all anonymous spam reports together
+    pooled_harm_allowance: float = 0.015  # for all anonymous spam reports, and again for traffic
     blocked_cost: float = 10.0  # a share of good messages blocked counts this many times
     guard_size: int = 1000  # lessons of each label and origin
 

@@ -107,7 +107,12 @@ class Counterweight:
 
     def _learn(self, messages: Messages, weight: float, expired: bytes | None, now: int) -> None:
         """An expired sample leaves its weight to the new one, since the spam lessons stay."""
-        state, sample = self._state, _summed(VECTORIZER.transform(messages), weight, now)
+        state, rows = self._state, VECTORIZER.transform(messages)
+        if weight and not self._passes_guard(rows, weight):
+            if not expired:
+                return
+            weight = 0.0
+        sample = _summed(rows, weight, now)
         if expired:
             sample = _with_weight_of(state.samples[expired], sample)
             state.apply([(expired, None)])
@@ -115,6 +120,23 @@ class Counterweight:
         name = blake2b(sample.buckets + f"{now} {state.credit_used}".encode(), digest_size=16)
         state.apply([(b"T" + name.digest(), sample)])
         state.pooled_since_draw = 0.0
+
+    def _passes_guard(self, rows: csr_matrix, weight: float) -> bool:
+        """Traffic holds unreported spam, and liars can earn credit, so the guard checks it too."""
+        state, model, guard = self._state, self._state.model, self._state.guard
+        words = np.unique(np.concatenate([wording(rows, row) for row in range(rows.shape[0])]))
+        measures = np.setdiff1d(rows.indices, words)
+        buckets, log_ratios = np.concatenate([words, measures]), model.table["log_ratios"]
+        before = log_ratios[buckets].astype(np.float64)
+        model.partial_fit(rows, HAM, sample_weight=weight)
+        impact = guard.impact(buckets, log_ratios[buckets] - before, len(measures))
+        model.partial_fit(rows, HAM, sample_weight=-weight)
+        harm = max(state.sample_harm + impact.harm, 0.0)
+        if harm > state.config.pooled_harm_allowance:
+            return False
+        guard.accept(impact)
+        state.sample_harm = harm
+        return True
 
     def _make_room(self) -> None:
         """At a cap, drop the lowest-weight sample and add its weight to the next lowest."""

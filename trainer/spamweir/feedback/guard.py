@@ -87,12 +87,12 @@ class GuardSet:
     def threshold_for(self, budget: Budget) -> float:
         return spam_threshold(self._scores.log_odds[self._good], budget, self._config)
 
-    def impact(self, buckets: Buckets, changes: Floats) -> Impact:
-        """The impact of changing the log ratios of one message's buckets. Changes nothing."""
+    def impact(self, buckets: Buckets, changes: Floats, measures: int = MEASURES) -> Impact:
+        """The impact of changing the log ratios of buckets, the last of which are measures."""
         by_words, by_shape = (
             self._scales
             * _sum_by_row(*self._rows_with, buckets[it], changes[it], len(self._scales))
-            for it in (slice(-MEASURES), slice(-MEASURES, None))
+            for it in (slice(-measures), slice(-measures, None))
         )
         before = self._scores
         after = self._scored(before.words + by_words, before.unbounded + by_words + by_shape)

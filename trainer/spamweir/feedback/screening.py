@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from spamweir.feedback.accounts import is_pooled
 from spamweir.feedback.guard import GuardSet, Impact
+from spamweir.feedback.limits import REMEMBERED_REPORTS
 from spamweir.feedback.near_duplicates import NearDuplicateIndex
 from spamweir.feedback.state import LearnerState
 from spamweir.feedback.votes import decide, weight_for, with_vote
@@ -20,6 +21,7 @@ class Screen:
     def __init__(self, state: LearnerState, near_duplicates: NearDuplicateIndex) -> None:
         self._state, self._accounts, self._config = state, state.accounts, state.config
         self._corrected_ham = near_duplicates.corrected_ham
+        self._reporters: set[str] = set()
 
     def screen(
         self, vote: Vote, others: tuple[Vote, ...], probe: WeightProbe, guard: GuardSet
@@ -45,6 +47,7 @@ class Screen:
             impact = self._impact(candidate, others, probe, guard, log_ratios)
             if impact.harm <= max(allowance - done, 0):
                 guard.accept(impact)
+                self._make_room_for_samples(vote, impact.harm)
                 # Gains repay harm, but cannot be saved up to pay for more.
                 harm = max(round(impact.harm / HARM_STEP) * HARM_STEP, -done)
                 return replace(candidate, harm=harm)
@@ -70,6 +73,16 @@ class Screen:
         probe.set(vote.label, winning)
         later = guard.impact(probe.buckets, probe.log_ratios() - without)
         return impact._replace(harm=max(impact.harm, 0) + max(later.harm, 0))
+
+    def _make_room_for_samples(self, vote: Vote, harm: float) -> None:
+        """Gains and new reporters let the counterweight go on. A few liars soon run out of both."""
+        repaid = max(-harm, 0.0)
+        if vote.reporter is not None and vote.reporter not in self._reporters:
+            if len(self._reporters) >= REMEMBERED_REPORTS:
+                self._reporters.clear()
+            self._reporters.add(vote.reporter)
+            repaid += self._config.harm_allowance
+        self._state.sample_harm = max(self._state.sample_harm - repaid, 0.0)
 
     def _allowance(self, vote: Vote) -> float:
         config = self._config

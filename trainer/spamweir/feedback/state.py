@@ -30,6 +30,7 @@ class LearnerState:
         self.marks: dict[bytes | None, dict[bytes, Forgotten]] = {}  # by hashed reporter
         self.lesson_bytes = self.sample_bytes = 0
         self.credit_used = 0.0  # by the samples
+        self.sample_harm = 0.0  # what this learner's samples have done to the guard set
         self.pooled_since_draw = 0.0  # the weight of anonymous spam reports since the last sample
         # For each key that has changed since the last drain, the entry that it had then.
         self._at_last_drain: dict[bytes, Entry | None] = {}
