@@ -124,6 +124,8 @@ class Counterweight:
     def _passes_guard(self, rows: csr_matrix, weight: float) -> bool:
         """Traffic holds unreported spam, and liars can earn credit, so the guard checks it too."""
         state, model, guard = self._state, self._state.model, self._state.guard
+        if not guard.has_good_seeds:  # It would see what a sample costs, and not what it repairs.
+            return True
         words = np.unique(np.concatenate([wording(rows, row) for row in range(rows.shape[0])]))
         measures = np.setdiff1d(rows.indices, words)
         buckets, log_ratios = np.concatenate([words, measures]), model.table["log_ratios"]
