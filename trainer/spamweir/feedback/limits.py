@@ -6,7 +6,7 @@ MAX_LESSON_BYTES = 45_000_000
 EVICT_TO = 0.9  # of the caps: eviction sorts every lesson, so it makes room for many at once
 MAX_VOTES = 128  # of one lesson
 RECENT = 2000  # reports that are searched for variants, and messages that samples are drawn from
-REMEMBERED_REPORTS = 20_000  # repeats and retractions, which leave no vote
+REMEMBERED_REPORTS = 20_000  # repeats and retractions, which leave no vote; and reporters
 RESCORE_AFTER = 0.02  # the guard set is scored anew when this share of the model has changed
 
 SAMPLE_SIZE = 20  # unreported messages are stored only as sums of this many
