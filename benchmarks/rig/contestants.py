@@ -64,12 +64,12 @@ class Peer:
     def start(self, cluster: Cluster, corpus: Path, source: str, sink: str) -> Iterator[Running]:
         command = [sys.executable, "-m", f"benchmarks.peers.{self.module}"]
         command += [cluster.address, source, sink]
-        if self:
-            model = cluster.scratch / f"{corpus.stem}.{self}"
+        if self.classifier:
+            model = cluster.scratch / f"{corpus.stem}.{self.classifier}"
             if not model.exists():
                 rows = read_rows(corpus)
                 texts, is_spam = [row.text for row in rows], [row.label == "spam" for row in rows]
-                TRAINERS[self](texts, is_spam, model)
+                TRAINERS[self.classifier](texts, is_spam, model)
             command.append(str(model))
         log = cluster.scratch / f"{sink}.log"
         with _process(command, log) as process:
