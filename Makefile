@@ -16,7 +16,7 @@ demo: install
 
 # A process for each lane of tests/conftest.py.
 test: install
-	$(BIN)/pytest --numprocesses 7 --dist loadgroup
+	$(BIN)/pytest --numprocesses 6 --dist loadgroup
 
 quick: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not kafka and not slow'

@@ -19,7 +19,7 @@ settings.load_profile("quick")
 
 BROKER_FIXTURES = {"broker", "secured"}
 # Kafka tests mostly wait, so `make test` runs these lanes side by side, with a process for each
-# and two for all other tests. A lane's tests share brokers and workers. The first match counts.
+# and one for all other tests. A lane's tests share brokers and workers. The first match counts.
 KAFKA_LANES = {
     "storms": ("worker/faults/test_storms", "worker/faults/test_outages"),
     "own-brokers": ("worker/faults/test_dropped_markers", "worker/dev", "deploy"),
@@ -42,7 +42,7 @@ def pytest_collection_modifyitems(items):
 
 def lane_of(item):
     if not item.get_closest_marker("kafka"):
-        return "corpora" if item.get_closest_marker("slow") else "no-kafka"
+        return "no-kafka"
     name = item.nodeid.removeprefix("tests/")
     return next(lane for lane, prefixes in KAFKA_LANES.items() if name.startswith(prefixes))
 

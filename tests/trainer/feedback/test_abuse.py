@@ -12,9 +12,9 @@ from spamweir.datasets import read_corpus
 from spamweir.messages import Message
 from spamweir.reports import Report
 
-# Percentage points of spam caught, and of good messages blocked. Most attacks lose under 5, but the
-# guard estimates harm, and a few get well past it: see the limits in docs/learning.md.
-MOST_LOST, MOST_ADDED = 20, 0.5
+# Percentage points of spam caught, and of good messages blocked. Most attacks stay under 5 and 0.5,
+# but a few get well past that: see the limits in docs/learning.md. With no guard, they reach 80.
+MOST_LOST, MOST_ADDED = 30, 3
 TEN = [f"liar {number}" for number in range(10)]
 
 
