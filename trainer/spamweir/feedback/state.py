@@ -18,7 +18,8 @@ Indexed = TypeVar("Indexed")
 class LearnerState:
     """A `LessonStore`, the changes to it that are not yet drained, and indexes and totals.
 
-    Those derive from the entries, so a new learner arrives at the same ones.
+    Those derive from the entries, so a new learner arrives at the same ones. The exceptions are
+    `sample_harm` and `pooled_since_draw`, which it starts at zero.
     """
 
     def __init__(self, store: LessonStore, budget: Budget, config: PolicyConfig) -> None:
