@@ -1,48 +1,110 @@
-"""Each constant of the policy, with its mechanism switched off. `benchmarks.reports` runs them."""
+"""What each constant of the policy is worth: the trial that it serves, with its mechanism off."""
 
 import math
-from dataclasses import fields, replace
+from collections.abc import Callable
+from dataclasses import astuple, replace
+from pathlib import Path
 
-from benchmarks.streams import AS_DEPLOYED
+import numpy as np
+
+from benchmarks import abuse, campaigns
+from benchmarks.reports import processes, stream
+from benchmarks.rig import report
+from benchmarks.streams import AS_DEPLOYED, CORPORA, LABELLED, ORDERS, Measured, measure
 from spamweir.config import CONFIG, PolicyConfig
+from spamweir.datasets import read_corpus
 from spamweir.evaluation.simulation import Reporting
+from spamweir.reports import DAY, MAX_LESSONS
 
 NO_LIMIT = 1_000_000
+SMALL_MODEL = 300  # lessons, so that a corpus fills it
 
-NEUTRAL = {
-    "size_limit": math.inf,
-    "weekly_allowance": math.inf,
-    "quorum": NO_LIMIT,
-    "variant_similarity": 1.0,
-    "confidence_margin": 0.0,
-    "max_weight": NO_LIMIT,
-    "harm_allowance": math.inf,
-    "pooled_harm_allowance": math.inf,
-    "blocked_cost": 1.0,
-    "guard_size": NO_LIMIT,
-    "tail_share": 0.0,  # the threshold stays at its default
-    "tail_slope": 1.0,
-    "prior_messages": 0.0,
-    "min_threshold": 0.5,
-    "max_threshold": 1.0,
-    "credit_rate": 0.0,  # no counterweight
-    "traffic_share": 1.0,
-    "settled_threshold": 0.0,
-    "half_life": 2**62,
+Trial = Callable[[list[Path], PolicyConfig], str]
+
+
+def deployed(paths: list[Path], config: PolicyConfig) -> str:
+    """As deployed, in both orders: good blocked (mean / worst corpus), spam delivered."""
+    return _streamed(paths, config, AS_DEPLOYED)
+
+
+def full_model(paths: list[Path], config: PolicyConfig) -> str:
+    """The same with no seeds, a full model and a message every three hours."""
+    reporting = replace(AS_DEPLOYED, labelled_first=0, interval=DAY // 8)
+    return _streamed(paths, config, reporting, SMALL_MODEL)
+
+
+def liars(paths: list[Path], config: PolicyConfig) -> str:
+    """Dishonest reporters, worst tactic: points of spam caught lost, and of good blocked added."""
+    worst = [
+        np.max([figures for gang in abuse.GANGS for _, *figures in target.damage(gang)], axis=0)
+        for target in _targets(paths, config)
+    ]
+    lost, added = np.mean(worst, axis=0)
+    return f"{lost:.1f}, {added:.2f}"
+
+
+def campaign(paths: list[Path], config: PolicyConfig) -> str:
+    """Three users report a campaign: its variants blocked."""
+    shares = [it for target in _targets(paths, config) for it in campaigns.shares_stopped(target)]
+    return f"{np.mean(shares):.0%}"
+
+
+# For each constant, the value that switches its mechanism off, and the trial that shows the cost.
+NEUTRAL: dict[str, tuple[float, Trial]] = {
+    "size_limit": (math.inf, liars),
+    "weekly_allowance": (math.inf, liars),
+    "quorum": (NO_LIMIT, campaign),
+    "variant_similarity": (1.0, campaign),
+    "confidence_margin": (0.0, campaign),
+    "max_weight": (NO_LIMIT, liars),
+    "harm_allowance": (math.inf, liars),
+    "pooled_harm_allowance": (math.inf, liars),
+    "blocked_cost": (1.0, liars),
+    "tail_share": (0.0, deployed),  # the threshold stays at its default
+    "tail_slope": (1.0, deployed),
+    "prior_messages": (0.0, deployed),
+    "min_threshold": (0.5, deployed),
+    "max_threshold": (1.0, deployed),
+    "credit_rate": (0.0, deployed),  # no counterweight
+    "traffic_share": (1.0, deployed),
+    "traffic_ceiling": (1.0, deployed),
+    "settled_threshold": (0.0, deployed),
+    "half_life": (2**62, full_model),
 }
-ANONYMOUS = replace(AS_DEPLOYED, anonymous=True)
-ANONYMOUS_ONLY = ("pooled_harm_allowance",)  # no named report would show what these do
+TRIALS: dict[str, Trial] = {it.__name__: it for it in (deployed, full_model, liars, campaign)}
 
 
-def ablations() -> dict[str, tuple[Reporting, PolicyConfig]]:
-    """By the row's name. Raises KeyError for a constant that `NEUTRAL` lacks."""
-    named = {"Defaults": (AS_DEPLOYED, CONFIG)}
-    anonymous = {"Defaults, anonymous reports": (ANONYMOUS, CONFIG)}
-    for field in fields(PolicyConfig):
-        value = NEUTRAL[field.name]
-        name, config = f"`{field.name}` = {value:g}", replace(CONFIG, **{field.name: value})
-        if field.name in ANONYMOUS_ONLY:
-            anonymous[name] = ANONYMOUS, config
-        else:
-            named[name] = AS_DEPLOYED, config
-    return named | anonymous
+def _streamed(
+    paths: list[Path], config: PolicyConfig, reporting: Reporting, max_lessons: int = MAX_LESSONS
+) -> str:
+    runs = [
+        [astuple(measure(stream(path, it, 0), reporting, config, max_lessons)) for it in ORDERS]
+        for path in paths
+    ]
+    by_corpus = np.mean(runs, axis=1)
+    mean, worst = Measured(*by_corpus.mean(axis=0)), Measured(*by_corpus.max(axis=0))
+    return f"{mean.good_blocked:.2%} / {worst.good_blocked:.2%}, {mean.spam_delivered:.1%}"
+
+
+def _targets(paths: list[Path], config: PolicyConfig) -> list[abuse.Target]:
+    return [abuse.Target.of(read_corpus([path]), LABELLED, 0, True, config) for path in paths]
+
+
+def main() -> None:
+    options = report.options(__doc__, TRIALS, repeats=1, only=CORPORA)
+    paths = [options.corpora / f"{name}.jsonl" for name in options.only]
+    with processes() as pool:
+        for trial in map(TRIALS.__getitem__, options.cases):
+            configs = {"Defaults": CONFIG} | {
+                f"No `{name}`": replace(CONFIG, **{name: value})
+                for name, (value, its_trial) in NEUTRAL.items()
+                if its_trial is trial
+            }
+            results = {name: pool.submit(trial, paths, it) for name, it in configs.items()}
+            report.heading("", trial.__doc__ or "")
+            for name, result in results.items():
+                report.row(name, result.result())
+
+
+if __name__ == "__main__":
+    main()

@@ -12,16 +12,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import year
-from benchmarks.ablation import ablations
 from benchmarks.flood import flood
 from benchmarks.rig import report
 from benchmarks.streams import AS_DEPLOYED, CORPORA, ORDERS, Measured, measure
-from spamweir.config import CONFIG, PolicyConfig
 from spamweir.datasets import Corpus, read_corpus
 from spamweir.evaluation.simulation import Reporting
 
-Setup = tuple[Reporting, PolicyConfig]
-
+HOUR = 3_600_000
 HABITS = {
     "Never learning after the 500": replace(AS_DEPLOYED, report_spam=0),
     "1% reported": replace(AS_DEPLOYED, report_spam=0.01),
@@ -29,6 +26,7 @@ HABITS = {
     "30% reported": AS_DEPLOYED,
     "All reported": replace(AS_DEPLOYED, report_spam=1),
     "30% reported anonymously": replace(AS_DEPLOYED, anonymous=True),
+    "30% reported by 20 regulars, in a year": replace(AS_DEPLOYED, reporters=20, interval=HOUR),
     "Nothing labelled, 30% reported": replace(AS_DEPLOYED, labelled_first=0),
 }
 TIMINGS = {
@@ -37,7 +35,7 @@ TIMINGS = {
     "1,000 late, grace 50": replace(AS_DEPLOYED, delay=1000, grace=50),
 }
 COLUMNS = ("Good blocked: mean / worst", "Spam delivered", "Missed at equal blocking", "Held")
-CASES = ("deployed", "late", "year", "ablation", "mail")
+CASES = ("deployed", "late", "year", "mail")
 FLOOD = 200_000
 
 
@@ -47,9 +45,8 @@ def stream(path: Path, order: str, seed: int) -> Corpus:
     return corpus.take(ORDERS[order](corpus, seed))
 
 
-def run(path: Path, order: str, seed: int, setup: Setup) -> Measured:
-    reporting, config = setup
-    return measure(stream(path, order, seed), replace(reporting, seed=seed), config)
+def run(path: Path, order: str, seed: int, reporting: Reporting) -> Measured:
+    return measure(stream(path, order, seed), replace(reporting, seed=seed))
 
 
 def cells(by_corpus: list[list[Measured]]) -> list[str]:
@@ -62,7 +59,7 @@ def cells(by_corpus: list[list[Measured]]) -> list[str]:
     ]
 
 
-def tables(pool: Executor, paths: list[Path], setups: Mapping[str, Setup], seeds: int) -> None:
+def tables(pool: Executor, paths: list[Path], setups: Mapping[str, Reporting], seeds: int) -> None:
     """A table for each order, with a row for each setup."""
     runs = {
         (order, name): [
@@ -100,10 +97,6 @@ def year_table(pool: Executor, paths: list[Path], seeds: int, scale: float) -> N
         )
 
 
-def with_defaults(habits: Mapping[str, Reporting]) -> dict[str, Setup]:
-    return {name: (reporting, CONFIG) for name, reporting in habits.items()}
-
-
 def processes(count: int | None = None) -> Executor:
     return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _use_one_thread)
 
@@ -119,13 +112,11 @@ def main() -> None:
         # New processes for each case, so that the flood's peak memory is its own.
         with processes(1 if case == "mail" else None) as pool:
             if case == "deployed":
-                tables(pool, paths, with_defaults(HABITS), options.repeats)
+                tables(pool, paths, HABITS, options.repeats)
             elif case == "late":
-                tables(pool, paths, with_defaults(TIMINGS), options.repeats)
+                tables(pool, paths, TIMINGS, options.repeats)
             elif case == "year":
                 year_table(pool, paths, options.repeats, options.scale)
-            elif case == "ablation":
-                tables(pool, paths, ablations(), seeds=1)
             else:
                 mail = options.corpora / "email_en.jsonl"
                 pool.submit(flood, mail, int(FLOOD * options.scale)).result()

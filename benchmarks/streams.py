@@ -15,7 +15,7 @@ from spamweir.evaluation.metrics import Labels, Scores, missed_at_equal_blocking
 from spamweir.evaluation.simulation import Reporting, simulate
 from spamweir.feedback import Policy
 from spamweir.model.verdicts import NO_OPINION
-from spamweir.reports import Outcome, Receipt, Report
+from spamweir.reports import MAX_LESSONS, Outcome, Receipt, Report
 from spamweir.store.lesson_store import LessonStore
 
 CORPORA = ("chat_zh", "comments_en", "email_en", "sms_en", "sms_zh")
@@ -75,8 +75,8 @@ class Measured:
 class CountingPolicy(Policy):
     """A new policy, which counts the outcomes of users' reports."""
 
-    def __init__(self, config: PolicyConfig = CONFIG) -> None:
-        super().__init__(LessonStore(), config=config)
+    def __init__(self, config: PolicyConfig = CONFIG, max_lessons: int = MAX_LESSONS) -> None:
+        super().__init__(LessonStore(), max_lessons, config=config)
         self.outcomes: Counter[Outcome] = Counter()
 
     def take(self, reports: Sequence[Report], now: int) -> list[Receipt]:
@@ -91,10 +91,13 @@ class CountingPolicy(Policy):
 
 
 def measure(
-    stream: Corpus, reporting: Reporting = AS_DEPLOYED, config: PolicyConfig = CONFIG
+    stream: Corpus,
+    reporting: Reporting = AS_DEPLOYED,
+    config: PolicyConfig = CONFIG,
+    max_lessons: int = MAX_LESSONS,
 ) -> Measured:
     """Every row after the first `LABELLED` counts, by its verdict, even if none was labelled."""
-    policy = CountingPolicy(config)
+    policy = CountingPolicy(config, max_lessons)
     scored = list(simulate(stream.messages, stream.is_spam.tolist(), reporting, policy))
     scores, thresholds = np.array(scored[LABELLED:]).T
     return Measured.of(stream.is_spam[LABELLED:], scores, scores > thresholds, policy.share_held)

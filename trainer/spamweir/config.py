@@ -21,7 +21,6 @@ class PolicyConfig:
     harm_allowance: float = 0.003  # for each named reporter
     pooled_harm_allowance: float = 0.015  # for all anonymous spam reports, and again for traffic
     blocked_cost: float = 10.0  # a share of good messages blocked counts this many times
-    guard_size: int = 1000  # lessons of each label and origin
 
     # The spam threshold follows the operator's budget.
     tail_share: float = 0.1  # the highest-scoring good messages, to which a tail is fitted
@@ -33,6 +32,7 @@ class PolicyConfig:
     # Unreported traffic is the counterweight.
     credit_rate: float = 2.0  # the weight of traffic that may be learned for each of reported spam
     traffic_share: float = 0.17  # of the error weight, for an unreported message
+    traffic_ceiling: float = 0.55  # the highest score at which an unreported message is drawn
     settled_threshold: float = 0.76  # no traffic is drawn while the threshold is below this
 
     # When the model is full, a lesson's weight counts half for each of these in its age.

@@ -24,6 +24,8 @@ REPORTS = st.lists(
     ),
     min_size=3,
     max_size=25,
+    # A reporter's opposing reports with one timestamp are each the latest, and are weighed anew.
+    unique_by=lambda it: (it.message, it.operator or it.reporter, it.time),
 )
 
 

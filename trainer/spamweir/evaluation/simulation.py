@@ -31,6 +31,7 @@ class Reporting:
     grace: int | None = None
     as_deployed: bool = False  # users never see, and so never report, a blocked message
     anonymous: bool = False
+    reporters: int | None = None  # this many users take turns, instead of a new one each time
     interval: int = 1000  # milliseconds between two messages
     # A real learner works in steps, which at a high rate span many messages.
     learn_every: int = 1
@@ -96,7 +97,8 @@ def simulate(
             traffic.append(message)
             if users.will_report(spam, score, is_blocked=score > threshold):
                 due = now + reporting.delay * reporting.interval
-                reporter = None if reporting.anonymous else f"user {row}"
+                user = row % reporting.reporters if reporting.reporters else row
+                reporter = None if reporting.anonymous else f"user {user}"
                 reports.append(Report(message, label, reporter, due))
 
         if row % reporting.sample_every == 0 and len(traffic) > grace:

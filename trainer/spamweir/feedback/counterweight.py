@@ -84,6 +84,8 @@ class Counterweight:
         state = self._state
         # With far too little ham, a model may pass nothing. Its least spam-like texts must do.
         lacks_ham = self._unspent > state.model.class_count_[HAM]
+        # The unsure hold the good messages that teach most, and spam that only a guard can notice.
+        highest = state.config.traffic_ceiling if state.guard.has_good_seeds else NO_OPINION
         chosen: dict[str, None] = {}
         order = self._random.permutation(len(self._pool))
         for start in range(0, len(order), 2 * SAMPLE_SIZE):
@@ -92,7 +94,7 @@ class Counterweight:
             if not messages:
                 continue
             scores, rows = state.scorer.score(messages), VECTORIZER.transform(messages)
-            ceiling = max(NO_OPINION, np.quantile(scores, 1 / 3) if lacks_ham else 0)
+            ceiling = max(highest, np.quantile(scores, 1 / 3) if lacks_ham else 0)
             for row in np.flatnonzero(scores <= ceiling).tolist():
                 if not any(self._reported_spam.variants(wording(rows, row))):
                     chosen[messages.texts[row]] = None

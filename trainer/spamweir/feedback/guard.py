@@ -7,7 +7,8 @@ set the spam threshold.
 import heapq
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from spamweir.config import PolicyConfig
 from spamweir.features.batches import TextBatch
 from spamweir.features.tokens import MEASURES
 from spamweir.features.vectorizer import VECTORIZER, Buckets
+from spamweir.feedback.limits import GUARD_SIZE
 from spamweir.messages import Messages
 from spamweir.model.held_out import held_out_odds
 from spamweir.model.naive_bayes import SparseMultinomialNB
@@ -36,18 +38,20 @@ class GuardScores(NamedTuple):
     words: Floats
     unbounded: Floats
     log_odds: Floats
-    loss: float
+    missed: float  # the share of spam
+    blocked: float  # the share of good messages
 
 
 class Impact(NamedTuple):
     """What a change to the model would do to the guard set. A negative `harm` is a gain."""
 
     harm: float
+    missed: float  # the part of it that is spam let through
     scores: GuardScores
 
 
 class GuardSet:
-    """The guard set's scores at one moment, kept roughly up to date by `accept`."""
+    """Trusted lessons and their scores: exact after `rescore`, and estimated after `accept`."""
 
     def __init__(
         self,
@@ -56,25 +60,26 @@ class GuardSet:
         budget: Budget,
         config: PolicyConfig,
     ) -> None:
-        self._budget, self._config = budget, config
-        lessons = _choose(entries, config.guard_size) if Scorer(model.table).trained else []
+        self._model, self._budget, self._config = model, budget, config
+        lessons = _choose(entries) if Scorer(model.table).trained else []
         messages = Messages.of(lesson.message for lesson in lessons)
-        rows = VECTORIZER.transform(messages)
-        is_spam = np.array([lesson.label == "spam" for lesson in lessons], bool)
+        self._batch, self._rows = TextBatch.of(messages), VECTORIZER.transform(messages)
+        self._is_spam = is_spam = np.array([lesson.label == "spam" for lesson in lessons], bool)
         is_seed = np.array([lesson.origin == "seed" for lesson in lessons], bool)
         # A seed stands for messages that the model has not seen, and a correction for itself.
-        undone = is_seed * [lesson.weight for lesson in lessons]
-        words, unbounded, self._scales = held_out_odds(
-            model, TextBatch.of(messages), rows, is_spam, undone
-        )
-        by_bucket = rows.tocsc()
-        self._rows_with = by_bucket.indices, by_bucket.indptr
+        self._undone = is_seed * [lesson.weight for lesson in lessons]
         # Corrections are mistakes that someone noticed, so only seeds are a random sample.
         self._good = np.flatnonzero(is_seed & ~is_spam)
-        self._signs = np.where(is_spam, -1.0, 1.0)
-        sizes = np.where(is_spam, is_spam.sum(), (~is_spam).sum())
-        self._costs = np.where(is_spam, 1.0, config.blocked_cost) / sizes
-        self._scores = self._scored(words, unbounded)
+        self._shares = np.array([it / max(it.sum(), 1) for it in (is_spam, ~is_spam)])
+        self.rescore()
+
+    def __len__(self) -> int:
+        return len(self._is_spam)
+
+    def rescore(self) -> None:
+        odds = held_out_odds(self._model, self._batch, self._rows, self._is_spam, self._undone)
+        self._scales, self._good_parts = odds.scales, odds.parts[self._good]
+        self._scores = self._scored(odds.words, odds.unbounded)
 
     @property
     def has_good_seeds(self) -> bool:
@@ -85,10 +90,14 @@ class GuardSet:
         return self.threshold_for(self._budget)
 
     def threshold_for(self, budget: Budget) -> float:
-        return spam_threshold(self._scores.log_odds[self._good], budget, self._config)
+        good = self._scores.log_odds[self._good]
+        return spam_threshold(good, budget, self._config, self._good_parts)
 
     def impact(self, buckets: Buckets, changes: Floats, measures: int = MEASURES) -> Impact:
-        """The impact of changing the log ratios of buckets, the last of which are measures."""
+        """The impact of changing the log ratios of buckets, the last of which are measures.
+
+        Blocking less earns nothing, or it would pay for letting any amount of spam through.
+        """
         by_words, by_shape = (
             self._scales
             * _sum_by_row(*self._rows_with, buckets[it], changes[it], len(self._scales))
@@ -96,30 +105,44 @@ class GuardSet:
         )
         before = self._scores
         after = self._scored(before.words + by_words, before.unbounded + by_words + by_shape)
-        return Impact(after.loss - before.loss, after)
+        missed, blocked = after.missed - before.missed, max(after.blocked - before.blocked, 0.0)
+        return Impact(missed + self._config.blocked_cost * blocked, missed, after)
 
     def accept(self, impact: Impact) -> None:
         self._scores = impact.scores
 
+    @cached_property
+    def _rows_with(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The rows that have each bucket, end to end, and each bucket's bounds among them."""
+        by_bucket = self._rows.tocsc()
+        return by_bucket.indices, by_bucket.indptr
+
     def _scored(self, words: Floats, unbounded: Floats) -> GuardScores:
-        """The loss is spam missed plus the cost of good blocked, at the threshold they set.
+        """The scores, and the errors at the threshold that they set.
 
         A verdict counts as partly turned as it nears the threshold, so small steps add up.
         """
         log_odds = _bound_each(words, unbounded)
-        threshold = threshold_log_odds(log_odds[self._good], self._budget, self._config)
-        turned = expit(STEEPNESS * self._signs * (log_odds - threshold))
-        return GuardScores(words, unbounded, log_odds, float(np.sum(self._costs * turned)))
+        good = log_odds[self._good]
+        threshold = threshold_log_odds(good, self._budget, self._config, self._good_parts)
+        caught, blocked = self._shares @ expit(STEEPNESS * (log_odds - threshold))
+        return GuardScores(words, unbounded, log_odds, float(1 - caught), float(blocked))
 
 
-def _choose(entries: Mapping[bytes, Entry], size: int) -> list[Lesson]:
+def is_trusted(entry: Entry | None) -> TypeGuard[Lesson]:
+    return isinstance(entry, Lesson) and entry.origin != "user"
+
+
+def _choose(entries: Mapping[bytes, Entry]) -> list[Lesson]:
     """Keys are hashes, so the lowest are a random sample that every learner agrees on."""
     groups: dict[tuple[str, str], dict[bytes, Lesson]] = defaultdict(dict)
     for key, entry in entries.items():
-        if isinstance(entry, Lesson) and (origin := entry.origin) != "user":
-            groups[origin, entry.label][key] = entry
+        if is_trusted(entry):
+            groups[entry.origin, entry.label][key] = entry
     return [
-        group[key] for _, group in sorted(groups.items()) for key in heapq.nsmallest(size, group)
+        group[key]
+        for _, group in sorted(groups.items())
+        for key in heapq.nsmallest(GUARD_SIZE, group)
     ]
 
 

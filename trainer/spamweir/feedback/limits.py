@@ -7,6 +7,7 @@ EVICT_TO = 0.9  # of the caps: eviction sorts every lesson, so it makes room for
 MAX_VOTES = 128  # of one lesson
 RECENT = 2000  # reports that are searched for variants, and messages that samples are drawn from
 REMEMBERED_REPORTS = 20_000  # repeats and retractions, which leave no vote; and reporters
+GUARD_SIZE = 1000  # lessons of each label and origin in the guard set
 RESCORE_AFTER = 0.02  # the guard set is scored anew when this share of the model has changed
 
 SAMPLE_SIZE = 20  # unreported messages are stored only as sums of this many

@@ -43,9 +43,7 @@ class Policy:
         An exact one is what `SpamFilter` finds for the same entries. After any change that takes
         milliseconds, so otherwise it is an estimate until the model has changed by a fiftieth.
         """
-        if exact:
-            self._state.rescore_guard()
-        return self._state.guard.spam_threshold
+        return (self._state.exact_guard() if exact else self._state.guard).spam_threshold
 
     def take(self, reports: Sequence[Report], now: int) -> list[Receipt]:
         """Learn from the reports, one after another. `now` is the learner's own clock."""

@@ -47,7 +47,7 @@ class Screen:
             impact = self._impact(candidate, others, probe, guard, log_ratios)
             if impact.harm <= max(allowance - done, 0):
                 guard.accept(impact)
-                self._make_room_for_samples(vote, impact.harm)
+                self._make_room_for_samples(vote, impact)
                 # Gains repay harm, but cannot be saved up to pay for more.
                 harm = max(round(impact.harm / HARM_STEP) * HARM_STEP, -done)
                 return replace(candidate, harm=harm)
@@ -74,9 +74,9 @@ class Screen:
         later = guard.impact(probe.buckets, probe.log_ratios() - without)
         return impact._replace(harm=max(impact.harm, 0) + max(later.harm, 0))
 
-    def _make_room_for_samples(self, vote: Vote, harm: float) -> None:
-        """Gains and new reporters let the counterweight go on. A few liars soon run out of both."""
-        repaid = max(-harm, 0.0)
+    def _make_room_for_samples(self, vote: Vote, impact: Impact) -> None:
+        """Spam caught and new reporters let the counterweight go on. Liars soon run out of both."""
+        repaid = max(-impact.missed, 0.0)
         if vote.reporter is not None and vote.reporter not in self._reporters:
             if len(self._reporters) >= REMEMBERED_REPORTS:
                 self._reporters.clear()

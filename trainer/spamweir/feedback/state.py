@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from spamweir.config import PolicyConfig
 from spamweir.feedback.accounts import Accounts
-from spamweir.feedback.guard import GuardSet
+from spamweir.feedback.guard import GuardSet, is_trusted
 from spamweir.feedback.limits import RESCORE_AFTER
 from spamweir.model.scoring import Scorer
 from spamweir.model.verdicts import Budget
@@ -36,6 +36,7 @@ class LearnerState:
         # For each key that has changed since the last drain, the entry that it had then.
         self._at_last_drain: dict[bytes, Entry | None] = {}
         self._guard: GuardSet | None = None
+        self._has_new_members = False  # whether the operator's lessons have changed since
         self._drift = 0.0  # the weight that has changed since the guard set was scored
         for key, entry in store.entries.items():
             self._count(key, None, entry)
@@ -44,14 +45,18 @@ class LearnerState:
     def guard(self) -> GuardSet:
         """Scored anew if the model has drifted. Ask while the model is the sum of the entries."""
         if self._guard is None or self._drift > RESCORE_AFTER * self.model.class_count_.sum():
-            self._guard = GuardSet(self.entries, self.model, self._budget, self.config)
-            self._drift = 0.0
+            return self.exact_guard()
         return self._guard
 
-    def rescore_guard(self) -> None:
-        """Have the guard set scored anew after any change, however small."""
-        if self._drift:
-            self._guard = None
+    def exact_guard(self) -> GuardSet:
+        """The guard set, scored anew after any change, however small."""
+        # A guard set has no members while the model is untrained.
+        if not self._guard or self._has_new_members or not self.scorer.trained:
+            self._guard = GuardSet(self.entries, self.model, self._budget, self.config)
+        elif self._drift:
+            self._guard.rescore()
+        self._has_new_members, self._drift = False, 0.0
+        return self._guard
 
     def lesson(self, key: bytes) -> Lesson | None:
         entry = self.entries.get(key)
@@ -71,6 +76,7 @@ class LearnerState:
         old = self.store.put(key, new)
         self._at_last_drain.setdefault(key, old)
         self._count(key, old, new)
+        self._has_new_members |= is_trusted(old) or is_trusted(new)
         self._drift += abs(_signed_weight(new) - _signed_weight(old))
         return old
 

@@ -1,5 +1,7 @@
 """Scoring learned messages as if they were new: each with its own lesson undone."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_matrix
@@ -10,8 +12,17 @@ from spamweir.features.buffers import BufferPair, thread_buffers
 from spamweir.features.vectorizer import Buckets
 from spamweir.model.naive_bayes import Labels, SparseMultinomialNB, add_row, csr_arrays
 from spamweir.model.scoring import Floats, judge
-from spamweir.model.table import ScoringTable
+from spamweir.model.table import ScoringTable, weigh_row
 from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs
+
+
+class HeldOutOdds(NamedTuple):
+    """Fields of each whole message's `RowOdds`, and the log-odds of the part that overrules it."""
+
+    words: Floats
+    unbounded: Floats
+    scales: Floats
+    parts: Floats  # minus infinity where there is none
 
 
 def held_out_odds(
@@ -20,8 +31,8 @@ def held_out_odds(
     rows: csr_matrix,
     is_spam: ArrayLike,
     weights: ArrayLike,
-) -> tuple[Floats, Floats, Floats]:
-    """`words`, `unbounded` and `scale` of each message's `RowOdds`, with its weight undone.
+) -> HeldOutOdds:
+    """Each message's odds with its weight undone.
 
     The model changes during the call and ends as it was, so no other thread may be using it.
     """
@@ -43,13 +54,17 @@ def _held_out(
     counts: Floats,
     table: ScoringTable,
     scratch: BufferPair,
-) -> tuple[Floats, Floats, Floats]:
+) -> HeldOutOdds:
     words, unbounded, scales = np.empty(len(labels)), np.empty(len(labels)), np.empty(len(labels))
+    parts = np.full(len(labels), -np.inf)
     for row, label in enumerate(labels):
         own = slice(bounds[row], bounds[row + 1])
         add_row(values[own], buckets[own], label, -weights[row], counts, table)
         text = codes[code_bounds[row] : code_bounds[row + 1]]
-        odds = judge(glyph_table, text, table, scratch)[0].odds
-        words[row], unbounded[row], scales[row] = odds.words, odds.unbounded, odds.scale
+        judgement, slots = judge(glyph_table, text, table, scratch)
+        whole = judgement.odds
+        if (judgement.start, judgement.stop) != (0, slots.used):
+            whole, parts[row] = weigh_row(table, scratch[0], slots), judgement.odds.log_odds
+        words[row], unbounded[row], scales[row] = whole.words, whole.unbounded, whole.scale
         add_row(values[own], buckets[own], label, weights[row], counts, table)
-    return words, unbounded, scales
+    return HeldOutOdds(words, unbounded, scales, parts)

@@ -25,7 +25,7 @@ BRIEF = 0.5  # a text with under this share of the usual features counts for les
 # nothing in a large model, where collisions have reached most buckets.
 KNOWN_TOTAL = 2.0
 # A text is foreign below the first share of known features and familiar above the second.
-KNOWN_WORDS = 0.2, 0.5
+KNOWN_WORDS = 0.1, 0.3
 KNOWN_TRIGRAMS = 0.7, 0.9
 LONGEST_KNOWN = 8  # letters that a word counts for, so that one collision cannot excuse base64
 LONGEST_NUMBER = 16  # numbers and punctuation belong to every language, and are not counted

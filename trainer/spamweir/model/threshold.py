@@ -8,13 +8,17 @@ from spamweir.model.scoring import Floats
 from spamweir.model.verdicts import Budget, Thresholds
 
 DIGITS = 3
+BY_CHANCE = 2  # so few messages above the threshold are no proof that it is too low
 
 
-def threshold_log_odds(good: Floats, budget: Budget, config: PolicyConfig) -> float:
-    """The threshold as log-odds, given those of a random sample of good messages.
+def threshold_log_odds(
+    good: Floats, budget: Budget, config: PolicyConfig, parts: Floats | float = -np.inf
+) -> float:
+    """The threshold as log-odds, given those of a random sample of good messages, judged whole.
 
     A sample seldom reaches as far as a budget of 0.3%, so an exponential tail is fitted to its
     top and extended. A small sample moves the threshold only a little way from the default.
+    `parts` are the log-odds of parts that overrule their messages. They jump, so are not fitted.
     """
     if budget.fixed_threshold is not None:
         return float(logit(min(budget.fixed_threshold, config.max_threshold)))  # Never infinite.
@@ -30,12 +34,15 @@ def threshold_log_odds(good: Floats, budget: Budget, config: PolicyConfig) -> fl
     # The default threshold belongs to the default budget, so any other follows the tail from there.
     blended += scale * np.log(Budget.max_good_blocked / budget.max_good_blocked)
     if affordable := int(budget.max_good_blocked * len(good)):  # The sample reaches that far.
-        blended = max(blended, np.partition(good, -affordable - 1)[-affordable - 1])
+        allowed = max(affordable, BY_CHANCE)
+        blended = max(blended, np.partition(np.maximum(good, parts), -allowed - 1)[-allowed - 1])
     return float(min(max(blended, logit(config.min_threshold)), logit(config.max_threshold)))
 
 
-def spam_threshold(good: Floats, budget: Budget, config: PolicyConfig) -> float:
+def spam_threshold(
+    good: Floats, budget: Budget, config: PolicyConfig, parts: Floats | float = -np.inf
+) -> float:
     """The same as a score, rounded so that it can be shown and given back as a flag."""
     if budget.fixed_threshold is not None:
         return budget.fixed_threshold
-    return round(float(expit(threshold_log_odds(good, budget, config))), DIGITS)
+    return round(float(expit(threshold_log_odds(good, budget, config, parts))), DIGITS)
