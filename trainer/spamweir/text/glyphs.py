@@ -43,9 +43,10 @@ def glyph_for(character: str) -> int:
 def code_points(text: str) -> Codes:
     """The code points of `text`, for each of which `GLYPH_TABLE` is then ready."""
     codes = np.array([text]).view(np.uint32)[: len(text)]
-    if _any_missing(GLYPH_TABLE, codes):
-        for code in np.unique(codes[GLYPH_TABLE[0][codes] == 0]).tolist():
-            _enter(code)
+    place = 0
+    while (place := _next_missing(GLYPH_TABLE, codes, place)) < len(codes):
+        _enter(int(codes[place]))
+        place += 1
     return codes
 
 
@@ -71,11 +72,12 @@ def _enter(code: int) -> None:
 
 
 @kernel
-def _any_missing(glyph_table: Glyphs, codes: Codes) -> bool:
-    for place in range(len(codes)):  # noqa: SIM110, since Numba has no any() of a generator
-        if not glyph_table[0, codes[place]]:
-            return True
-    return False
+def _next_missing(glyph_table: Glyphs, codes: Codes, start: int) -> int:
+    """The next place whose code point is not in the table yet, or else the end."""
+    for place, code in enumerate(codes[start:]):
+        if not glyph_table[0, code]:
+            return start + place
+    return len(codes)
 
 
 @kernel
