@@ -18,6 +18,8 @@ DRAW_SECONDS = 1
 RUN_LENGTH = 100
 RUNS_PER_DRAW = 3
 RUNS_AT_TAKEOVER = 20
+MAX_SAMPLED_BYTES = 5_000_000
+"""Taking a sample from a text needs over 20 times its size in memory."""
 LOOK_BACK_OFFSETS = 100_000
 PROGRESS_CHECKS_PER_GRACE = 100
 FETCH = {"max_partition_fetch_bytes": 128 << 10, "fetch_max_wait_ms": 100}
@@ -72,7 +74,8 @@ class TrafficSampler:
         texts: list[str] = []
         for partition, start, end in random.sample(runs, min(max_runs, len(runs))):
             for records in self._cursor.between(partition, start, end):
-                texts += self._decoder.decode_messages(records).messages.texts
+                usual = records[records.sizes <= MAX_SAMPLED_BYTES]
+                texts += self._decoder.decode_messages(usual).messages.texts
         return Messages(texts)
 
     def _check_topic(self) -> None:
