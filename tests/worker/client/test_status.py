@@ -2,7 +2,8 @@ import pytest
 
 from spamweir.reports import DAY
 from spamweir.store.lessons import Lesson, Vote
-from spamweir_worker.client.status import HOUR, check_held
+from spamweir_worker.client.status import HOUR, check_held, check_readable
+from spamweir_worker.formats.read_history import ReadHistory
 
 NOW = 100 * DAY
 
@@ -27,4 +28,19 @@ def reports(count, age, held):
 def test_only_a_recent_flood_of_held_reports_needs_a_fix(votes, has_fix, has_note):
     entries = {b"%d" % n: Lesson("text", "ham", 0, (vote,)) for n, vote in enumerate(votes)}
     result = check_held(entries, NOW)
+    assert (bool(result.fix), bool(result.note)) == (has_fix, has_note)
+
+
+@pytest.mark.parametrize(
+    ("history", "has_fix", "has_note"),
+    [
+        (ReadHistory(), False, False),
+        (ReadHistory(unreadable={"not_json": 1}), True, False),
+        (ReadHistory(has_read=True, unreadable={"no_text": 3}), False, True),
+        (ReadHistory(has_read=True, unreadable={"no_text": 3, "newer": 20}), True, False),
+    ],
+    ids=["new", "never read", "a few photos", "a reason of a newer release"],
+)
+def test_unreadable_messages_need_a_fix_unless_they_are_few(history, has_fix, has_note):
+    result = check_readable(history)
     assert (bool(result.fix), bool(result.note)) == (has_fix, has_note)

@@ -12,6 +12,7 @@ from spamweir.reports import Report
 from spamweir_worker.config.settings import FormatName, Input
 from spamweir_worker.formats.json_values import MAX_VALUES_TO_REPAIR
 from spamweir_worker.formats.registry import DECODERS, decoder_for
+from spamweir_worker.formats.reports import MAX_REPORT_CHARACTERS
 from spamweir_worker.kafka.codec.records import Records
 
 documents = st.recursive(
@@ -169,6 +170,13 @@ def test_a_value_of_many_documents_makes_no_object_of_each():
         assert tracemalloc.get_traced_memory()[1] < 4 * len(records.values.buffer)
     finally:
         tracemalloc.stop()
+
+
+def test_a_report_too_long_to_learn_from_in_bounded_memory_is_refused():
+    sizes = MAX_REPORT_CHARACTERS, MAX_REPORT_CHARACTERS + 1
+    values = [b'{"label": "spam", "text": "%b"}' % (b"a" * size) for size in sizes]
+    reports, refusals = decoder_for(Input()).decode_reports(Records.of(values))
+    assert (len(reports), refusals) == (1, {1: "too_large"})
 
 
 def test_the_flag_offers_exactly_the_formats_that_have_a_decoder():

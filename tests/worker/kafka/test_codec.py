@@ -1,11 +1,13 @@
 """Our record-batch codec, held to kafka-python's, which works one record at a time."""
 
 import contextlib
+import gzip
 import struct
 import tracemalloc
 
 import numpy as np
 import pytest
+import snappy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from kafka import TopicPartition
@@ -14,11 +16,12 @@ from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchB
 from kafka.record.legacy_records import LegacyRecordBatchBuilder
 
 from spamweir.errors import UserError
-from spamweir_worker.kafka.codec import batches, unpacking
+from spamweir_worker.kafka.codec import compression, unpacking
 from spamweir_worker.kafka.codec.batches import (
     CONTROL,
     CRC_COVERS_FROM,
     HEADER,
+    LENGTH_ENDS_AT,
     LOG_APPEND_TIME,
     Batch,
     committed_batches,
@@ -38,6 +41,7 @@ payloads = st.none() | st.binary(max_size=200)
 names = st.sampled_from(["spamweir-x", "SPAMWEIR-", "spamweir", "spamweir\r"]) | st.text(max_size=9)
 headers = st.lists(st.tuples(names, payloads), max_size=3)
 rows = st.lists(st.tuples(st.integers(0, 10**12), payloads, payloads, headers), min_size=1)
+sizes = st.integers(1, 2000)
 
 
 def encoded(rows, base=0, codec=NONE, producer=-1, flags=0, step=1):
@@ -76,11 +80,13 @@ def repacked(records, partition_count=1, limit=1 << 20):
         yield packed, [(each.timestamp, each.key, each.value, each.headers) for each in read]
 
 
-@given(st.lists(rows, min_size=1, max_size=3), st.sampled_from(CODECS), st.integers(1, 2000))
-def test_records_survive_unpacking_and_packing(batches_of_rows, codec, slice_bytes):
+@given(st.lists(rows, min_size=1, max_size=3), st.sampled_from(CODECS), sizes, sizes)
+def test_records_survive_unpacking_and_packing(batches_of_rows, codec, slice_bytes, piece_bytes):
     fetched = b"".join(encoded(each, 1000 * n, codec) for n, each in enumerate(batches_of_rows))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(unpacking, "SLICE_BYTES", slice_bytes)
+        patch.setattr(compression, "PIECE_BYTES", piece_bytes)
+        patch.setattr(compression, "GZIP_INPUT_BYTES", slice_bytes)
         parts = slices(fetched)
 
     got = [row for part in parts for _, rows in repacked(part.records) for row in rows]
@@ -174,16 +180,65 @@ def test_a_flipped_bit_fails_the_checksum(rows, data):
         slices(bytes(fetched))
 
 
-@pytest.mark.parametrize("codec", [GZIP, SNAPPY, LZ4, ZSTD])
-def test_records_past_the_decompression_limit_are_withheld_not_lost(codec, monkeypatch):
-    for module in (batches, unpacking):
-        monkeypatch.setattr(module, "MAX_DECOMPRESSED_BYTES", 3500)
-    monkeypatch.setattr(unpacking, "SLICE_BYTES", 2000)
-    parts = slices(encoded([(0, None, bytes(1000), [])] * 10, base=20, codec=codec))
+@given(st.binary(max_size=20), st.integers(0, 5000), sizes, st.sampled_from(CODECS))
+def test_decompression_gives_every_byte_in_bounded_pieces(unit, repeats, piece_bytes, codec):
+    body = compression.COMPRESSORS[codec](unit * repeats)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(compression, "PIECE_BYTES", piece_bytes)
+        pieces = list(compression.decompress(codec, body))
+    assert b"".join(pieces) == unit * repeats
+    assert all(0 < len(piece) <= piece_bytes for piece in pieces)
 
-    assert column(parts, lambda records: records.offsets) == list(range(20, 30))
-    assert column(parts, lambda records: records.values) == [bytes(1000)] * 3 + [None] * 7
-    assert [part.records.over_limit for part in parts] == [False, False, True]
+
+def test_gzip_in_several_members_and_snappy_with_no_framing_are_read():
+    bodies = {GZIP: gzip.compress(b"a") + gzip.compress(b"b"), SNAPPY: snappy.compress(b"ab")}
+    assert [b"".join(compression.decompress(*each)) for each in bodies.items()] == [b"ab"] * 2
+
+
+def outcomes(parts):
+    """Each record's offset and size, or the offsets and the reason of those that were not read."""
+    for records, _ in parts:
+        if records.unread:
+            yield records.offsets[0], records.unread.last_offset, records.unread.reason
+        else:
+            yield from zip(records.offsets, records.values.lengths, strict=True)
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    monkeypatch.setattr(unpacking, "SLICE_BYTES", 2000)
+    monkeypatch.setattr(unpacking, "MAX_RECORD_BYTES", 5000)
+    monkeypatch.setattr(unpacking, "MAX_DECOMPRESSED_BATCH_BYTES", 20_000)
+
+
+@pytest.mark.usefixtures("small_limits")
+@pytest.mark.parametrize("codec", [GZIP, SNAPPY, LZ4, ZSTD])
+def test_only_what_is_past_a_limit_stays_unread_and_it_keeps_its_batch(codec):
+    lengths = [10, 9000, 4000, 10, 9000, 10]
+    fetched = encoded([(0, None, bytes(each), []) for each in lengths], base=20, codec=codec)
+    expected = [(20, 10), (21, 21, "too_large"), (22, 4000), (23, 10), (24, 25, "too_large")]
+
+    assert list(outcomes(slices(fetched))) == expected
+    assert {part.records.unread.batch for part in slices(fetched)[1::3]} == {fetched}
+    assert slices(fetched)[-1].next_offsets == {3: 26}
+    assert list(outcomes(slices(fetched, 22))) == expected[2:]
+    assert list(outcomes(slices(fetched, 25))) == [(25, 25, "too_large")]
+
+
+@pytest.mark.usefixtures("small_limits")
+def test_a_record_that_was_stored_at_its_full_size_is_read():
+    assert list(outcomes(slices(encoded([(0, None, bytes(9000), [])])))) == [(0, 9000)]
+
+
+@pytest.mark.parametrize("codec", CODECS)
+def test_a_malformed_batch_with_a_good_checksum_holds_up_no_other(codec):
+    rows = [(0, None, bytes(100), [])] * 2
+    damaged = bytearray(encoded(rows, base=2, codec=codec))
+    damaged[HEADER.size : HEADER.size + 30] = b"\xff" * 30
+    struct.pack_into(">i", damaged, BASE_OFFSET_BYTES, len(damaged) - LENGTH_ENDS_AT)
+    parts = slices(encoded(rows, codec=codec) + signed(damaged) + encoded(rows, 4, codec))
+
+    assert list(outcomes(parts)) == [(0, 100), (1, 100), (2, 3, "corrupt"), (4, 100), (5, 100)]
 
 
 @settings(max_examples=500)
@@ -197,7 +252,7 @@ def test_damaged_records_are_refused_or_stay_in_bounds(rows, data, codec, slice_
     count = data.draw(st.just(len(rows)) | st.integers(-2, 2**31))
     batch = Batch(0, 0, 0, 0, len(rows), 0, False, codec, count, bytes(body))
 
-    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(CorruptRecordError):
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(unpacking, "SLICE_BYTES", slice_bytes)
         for records, _ in unpack("topic", [batch]):
             for spans in (records.keys, records.values, records.headers.encoded):
@@ -216,7 +271,8 @@ def test_a_damaged_header_is_refused_or_gives_only_what_was_sent(rows, damage):
         fetched[at] = byte
 
     with contextlib.suppress(CorruptRecordError, UserError):
-        values = column(slices(signed(fetched)), lambda records: records.values)
+        read = [part for part in slices(signed(fetched)) if not part.records.unread]
+        values = column(read, lambda records: records.values)
         assert values in ([], [value for _, _, value, _ in rows])
 
 
@@ -236,8 +292,7 @@ def test_an_old_record_format_is_refused_with_its_place():
 
 
 def peak_bytes_to_unpack(fetched, limit, monkeypatch):
-    for module in (batches, unpacking):
-        monkeypatch.setattr(module, "MAX_DECOMPRESSED_BYTES", limit)
+    monkeypatch.setattr(unpacking, "MAX_RECORD_BYTES", limit)
     slices(encoded([(0, None, bytes(MIB), [])]))  # Loading the kernels takes memory too.
     held = list(committed_batches(fetched, SOURCE, 0, ()))  # As a poll holds them.
     tracemalloc.start()
@@ -253,6 +308,13 @@ def test_a_bomb_takes_no_more_memory_than_the_limit_allows(codec, monkeypatch):
     bomb = encoded([(0, None, bytes(32 * MIB), [])], codec=codec)
 
     assert peak_bytes_to_unpack(bomb, 2 * MIB, monkeypatch) < 8 * MIB
+
+
+@pytest.mark.parametrize("codec", [GZIP, SNAPPY, LZ4, ZSTD])
+def test_a_large_batch_of_small_records_is_never_in_memory_at_once(codec, monkeypatch):
+    batch = encoded([(0, None, bytes(10_000), [])] * 4000, codec=codec)
+
+    assert peak_bytes_to_unpack(batch, 2 * MIB, monkeypatch) < 10 * MIB
 
 
 @pytest.mark.parametrize("size", [MIB, 16 * MIB])

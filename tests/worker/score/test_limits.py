@@ -2,17 +2,23 @@
 
 import json
 import random
+import re
+import sys
+from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kafka.record.default_records import DefaultRecordBatch
 
 from spamweir_worker.formats.dead_letters import DeadLetters
 from spamweir_worker.kafka.admin import Topic
-from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
 from spamweir_worker.kafka.codec.headers import decode_headers
 from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.codec.unpacking import MAX_RECORD_BYTES
 from spamweir_worker.kafka.topic_limits import within_size_limit
 from tests.worker.deployment import HAM, SPAM
+from tests.worker.score.letters import whole_dead_letters
 
 BIG = {"compression.type": "zstd", "message.max.bytes": 10**8 + 10**6}
 
@@ -21,23 +27,25 @@ def noise(size):
     return random.Random(size).randbytes(size)
 
 
-@given(st.integers(0, 3000), st.integers(0, 3000), st.integers(0, 3000))
-def test_a_dead_letter_always_fits_and_is_marked_if_cut(key_size, value_size, header_size):
+@given(st.integers(0, 3000), st.integers(0, 9000), st.integers(0, 3000))
+def test_a_dead_letter_always_fits_and_keeps_all_of_its_value(key_size, value_size, header_size):
     topic = Topic("letters", "", 1, {"max.message.bytes": "2000"})
     key, value = noise(key_size), noise(value_size)
-    records = Records.of(
-        [b"small", value], [None, key], {"h": noise(header_size).hex()[:header_size]}
-    )
+    records = Records.of([None, value], [None, key], {"h": noise(header_size).hex()[:header_size]})
 
-    letters = DeadLetters(topic).make(records, {0: "not_json", 1: "not_json"})
+    letters = DeadLetters(topic).make(records, {0: "null_value", 1: "not_json"})
 
     assert within_size_limit(topic, letters).all()
-    kept_key, kept_value = letters.keys.tolist()[1], letters.values.tolist()[1]
-    headers = decode_headers(letters.headers.encoded.tolist()[1])
+    null, *parts = letters.values.tolist()
+    assert (null, b"".join(parts)) == (None, value)
+    kept_key = letters.keys.tolist()[1]
+    headers = list(map(decode_headers, letters.headers.encoded.tolist()[1:]))
     assert key.startswith(kept_key)
-    assert value.startswith(kept_value)
-    is_whole = (kept_key, kept_value) == (key, value) and b"h" in headers
-    assert is_whole or headers[b"spamweir-cut"] == b"%d" % records.sizes[1]
+    if (kept_key, parts) != (key, [value]) or b"h" not in headers[0]:
+        assert headers[0][b"spamweir-cut"] == b"%d" % records.sizes[1]
+        assert [each[b"spamweir-part"] for each in headers] == [
+            b"%d/%d" % (number + 1, len(parts)) for number in range(len(parts))
+        ]
 
 
 def test_oversize_records_are_answered(deployment):
@@ -52,17 +60,60 @@ def test_oversize_records_are_answered(deployment):
     deployment.send([long_ham, {"id": "long spam", "text": f"{SPAM[0]} " * 200_000}], BIG)
     deployment.send([noise(2 << 20)], BIG)
     deployment.send([{"id": noise(200_000).hex(), "text": SPAM[0]}], BIG)
-    deployment.send([{"id": "bomb", "text": "a" * (MAX_DECOMPRESSED_BYTES + 1)}], BIG)
     deployment.ask([SPAM[1]])
 
     verdicts = [(each["id"], each["verdict"]) for each in deployment.verdicts()]
     assert verdicts[:-1] == [("long ham", "ham"), ("long spam", "spam")]
-    letters = [dict(each.headers()) for each in deployment.dead_letters(3)]
-    assert [(each["spamweir-reason"], "spamweir-cut" in each) for each in letters] == [
-        (b"not_json", True),
-        (b"too_large", True),
-        (b"too_large", False),
-    ]
+    letters = whole_dead_letters(deployment)
+    assert list(letters) == [(2, "not_json"), (3, "too_large")]
+    assert letters[2, "not_json"] == noise(2 << 20)
     forwarded = [each.value() for each in deployment.read(f"{cluster.group}.ham")]
     assert forwarded == [long_ham, noise(2 << 20)]
     assert worker.metric("spamweir_kafka_failures_total") == 0
+
+
+def test_messages_behind_more_than_the_record_limit_in_one_batch_are_scored(deployment):
+    cluster, ham_topic = deployment.cluster, f"{deployment.cluster.group}.ham"
+    deployment.create(cluster.input_topic)
+    bomb = json.dumps({"text": "a" * MAX_RECORD_BYTES}).encode()
+    photos = [{"id": "photo", "text": "look", "jpeg": "0" * (1 << 20)}] * 70
+    ordinary = [{"id": number, "text": HAM[0]} for number in range(100)]
+    one_batch = {"linger.ms": 60_000, "batch.size": 10**9, "message.max.bytes": 10**9}
+    deployment.send([bomb, *photos, *ordinary], BIG | one_batch, partition=0)
+    deployment.start("--ham-topic", ham_topic, "--drop-spam")
+
+    assert [each["id"] for each in deployment.verdicts(170)] == ["photo"] * 70 + list(range(100))
+    assert sum(1 for _ in deployment.stream(ham_topic)) == 170
+    (letter,) = deployment.dead_letters()
+    assert dict(letter.headers())["spamweir-last-offset"] == b"0"
+    batch = DefaultRecordBatch(letter.value())
+    assert batch.validate_crc()
+    assert [each.value == bomb for each in batch] == [True] + [False] * 170
+
+
+def test_a_batch_past_the_clients_usual_limit_on_a_response_is_fetched(deployment):
+    deployment.create(deployment.cluster.input_topic, config={"max.message.bytes": 101_000_000})
+    photo = {"text": "look", "jpeg": "0" * 100_000_000}
+    deployment.send([photo], BIG | {"compression.type": "none"})
+    deployment.start()
+
+    assert len(deployment.verdicts(1)) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_a_huge_message_with_an_emoji_takes_a_bounded_multiple_of_its_size(deployment):
+    size = 60_000_000
+    deployment.create(deployment.cluster.input_topic)
+    worker = deployment.start("--ham-topic", f"{deployment.cluster.group}.ham", "--drop-spam")
+    deployment.ask(["the worker has scored before"])
+
+    def peak_bytes():
+        status = Path(f"/proc/{worker.process.pid}/status").read_text()
+        return 1024 * int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+
+    before = peak_bytes()
+    text = ("see you at lunch " * (size // 17)) + "\N{GRINNING FACE}"
+    deployment.send([json.dumps({"text": text}, ensure_ascii=False)] * 3, BIG)
+
+    assert len(deployment.verdicts(4)) == 4
+    assert peak_bytes() - before < 12 * size

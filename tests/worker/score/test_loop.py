@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from confluent_kafka import TopicPartition
 
 from tests.worker.deployment import HAM, SPAM, Deployment, eventually
 
@@ -113,16 +114,17 @@ def test_start_from_latest_passes_over_old_messages_once(deployment):
     assert [verdict["id"] for verdict in deployment.verdicts(1)] == ["while stopped"]
 
 
-def test_a_wrong_format_stops_a_new_group_before_it_commits(deployment):
-    deployment.create(deployment.cluster.input_topic)
-    worker = deployment.start().ready()
-    for _ in range(3):
-        deployment.send(HAM)
+def test_partitions_that_are_empty_or_emptied_get_an_offset(deployment):
+    topic = deployment.cluster.input_topic
+    deployment.create(topic, partitions=3)
+    for partition in (1, 2):
+        deployment.send([{"text": "hello"}] * 5, partition=partition)
+    (deleted,) = deployment.admin.delete_records([TopicPartition(topic, 1, 5)]).values()
+    deleted.result()
+    worker = deployment.start()
 
-    assert worker.process.wait(60) == 1
-    assert "--format text" in worker.log.splitlines()[-1]
-    assert deployment.committed()[0] < 0
-    assert deployment.dead_letters() == []
+    eventually(lambda: deployment.committed() == [0, 5, 5])
+    assert worker.metric("spamweir_skipped_offsets_total") == 0
 
 
 def test_forwarding_leaves_no_record_between_the_topics(deployment):

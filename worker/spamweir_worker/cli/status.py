@@ -9,7 +9,7 @@ from spamweir_worker.terminal import printable
 
 @with_settings
 def status(cluster: Cluster) -> None:
-    """Check the connection, topics, lag, learner and model. Exits with 1 if any needs a fix."""
+    """Check the connection, topics, lag, messages, learner and model. Exits with 1 on a FIX."""
     from spamweir_worker.client.status import run_checks
 
     all_well = True

@@ -10,11 +10,14 @@ from spamweir.store.lessons import Entry
 from spamweir_worker.client.held import user_reports
 from spamweir_worker.client.live import read_model
 from spamweir_worker.config.settings import Cluster
+from spamweir_worker.formats.read_history import ReadHistory
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.codec.records import now_ms
 from spamweir_worker.kafka.failures import as_user_errors
 
 NOTABLE_LAG = 100_000
+NOTABLE_UNREADABLE = 20
+"""So many in a row are more than a few photos without a text."""
 HOUR = DAY // 24
 # A few percent of honest reports are held too. The alert SpamweirReportsHeld has the same limits.
 FLOOD_REPORTS = 20
@@ -43,6 +46,8 @@ def run_checks(cluster: Cluster) -> Iterator[CheckResult]:
         if source := found.get(cluster.input_topic):
             advice = "If it does not fall, add replicas, up to one for each partition."
             yield _lag("Message lag", admin, cluster.group, source, advice)
+            offsets = admin.committed(cluster.group, source.name).values()
+            yield check_readable(ReadHistory.of_group(each.metadata for each in offsets))
 
         yield _learner(admin, cluster)
         if feedback := found.get(cluster.feedback_topic):
@@ -89,6 +94,20 @@ def _lag(subject: str, admin: Admin, group: str, topic: Topic, advice: str) -> C
     reached |= {key: max(each.offset, reached[key]) for key, each in committed.items()}
     lag = sum(max(end - reached[key], 0) for key, end in admin.ends(topic).items())
     return CheckResult(subject, f"{lag:,}", advice if lag > NOTABLE_LAG else None)
+
+
+def check_readable(history: ReadHistory) -> CheckResult:
+    """A few unreadable records in a row are worth a note, unless no message was ever read."""
+    if not history.unreadable:
+        return CheckResult("Messages", "readable" if history.has_read else "none read yet")
+    count = history.unreadable_count
+    state = f"unreadable in a row: {count:,} ({history.main_reason})"
+    if not history.has_read:
+        return CheckResult("Messages", state, f"None was ever read. {history.likely_cause}")
+    if count >= NOTABLE_UNREADABLE:
+        fix = f"A producer has probably changed its schema. {history.likely_cause}"
+        return CheckResult("Messages", state, fix)
+    return CheckResult("Messages", state, note=history.likely_cause)
 
 
 def _model(cluster: Cluster) -> Iterator[CheckResult]:

@@ -62,6 +62,6 @@ class Decoder(Protocol):
 
 
 def missing_text_reason(records: Records, row: int) -> Reason:
-    if records.over_limit:
-        return "too_large"
+    if records.unread:
+        return records.unread.reason
     return "null_value" if records.values.lengths[row] == NULL else "no_text"

@@ -11,7 +11,9 @@ Reason = Literal[
     "unknown_label",
     "unknown_command",
     "too_large",
+    "corrupt",
+    "refused",
 ]
 REASONS: tuple[Reason, ...] = get_args(Reason)
 Refusals = dict[int, Reason]
-"""Why the record in each of these rows cannot be read."""
+"""Why the record in each of these rows cannot be read, or cannot be passed on."""

@@ -9,6 +9,9 @@ from spamweir_worker.formats.decoder import DecodedReports, missing_text_reason
 from spamweir_worker.formats.reasons import Refusals
 from spamweir_worker.kafka.codec.records import Records
 
+MAX_REPORT_CHARACTERS = 5_000_000
+"""A lesson keeps a hundredth of this, but finding that part takes over 20 bytes a character."""
+
 _LABELS: dict[str, ReportLabel] = {label: label for label in get_args(ReportLabel)}
 
 
@@ -26,7 +29,9 @@ def validate_reports(
             refusals.setdefault(row, missing_text_reason(records, row))
         elif (label := _LABELS.get((sent.label or "").strip().lower())) is None:
             refusals[row] = "unknown_label"
+        elif len((message := parse(sent.text)).text) > MAX_REPORT_CHARACTERS:
+            refusals[row] = "too_large"
         else:
             reporter = None if sent.reporter in (None, "") else str(sent.reporter)
-            reports.append(Report(parse(sent.text), label, reporter, time))
+            reports.append(Report(message, label, reporter, time))
     return DecodedReports(reports, refusals)

@@ -9,6 +9,7 @@ from kafka.errors import KafkaTimeoutError
 
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_consumer
+from spamweir_worker.kafka.codec.batches import MAX_RESPONSE_BYTES
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.unpacking import unpack
 
@@ -21,6 +22,7 @@ class Cursor:
     def __init__(self, cluster: Cluster, topic: str, **config: Any) -> None:
         defaults = {
             "auto_offset_reset": "earliest",
+            "receive_message_max_bytes": MAX_RESPONSE_BYTES,
             "max_poll_records": 1 << 30,
             "fetch_max_wait_ms": POLL_SECONDS * 1000,
         }
@@ -58,7 +60,10 @@ class Cursor:
         last_progress = time.monotonic()
         while (position := self.positions[partition]) < end:
             for records in self.poll():
-                yield records[records.offsets < end]
+                if records.offsets[0] < end:
+                    yield records[records.offsets < end]
+                if self.positions[partition] >= end:  # The rest of the batch may be huge.
+                    return
             if self.positions[partition] != position:
                 last_progress = time.monotonic()
             elif time.monotonic() - last_progress > REQUEST_SECONDS:

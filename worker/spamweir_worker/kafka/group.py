@@ -17,7 +17,7 @@ from kafka.structs import MemberState, OffsetAndMetadata
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_consumer
-from spamweir_worker.kafka.codec.batches import Batch
+from spamweir_worker.kafka.codec.batches import MAX_RESPONSE_BYTES, Batch
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.unpacking import unpack
 from spamweir_worker.kafka.failures import RetriableError
@@ -42,6 +42,7 @@ CONFIG = {
     "heartbeat_interval_ms": 1000,
     "max_poll_interval_ms": 120_000,
     "max_poll_records": 1 << 30,
+    "receive_message_max_bytes": MAX_RESPONSE_BYTES,
     "fetch_max_wait_ms": POLL_SECONDS * 1000,
     # A session leaves quiet partitions out, so their lag would stay unknown after a rebalance.
     "enable_incremental_fetch_sessions": False,
@@ -65,12 +66,13 @@ class GroupReader:
         group: str,
         topics: Sequence[Topic],
         on_gap: Callable[[str, int], None],
+        offset_metadata: Callable[[], str] = str,
         **config: Any,
     ) -> None:
         self._consumer = batch_consumer(cluster, group_id=group, **(CONFIG | config))
         names = [topic.name for topic in topics]
         self._consumer.subscribe(names, listener=private_consumer.ResetOnRebalance(self._consumer))
-        self._on_gap = on_gap
+        self._on_gap, self._offset_metadata = on_gap, offset_metadata
         self._admin, self._topics = admin, topics
         self._uncommitted: dict[TopicPartition, int] = {}
         self._uncommitted_gaps: Counter[str] = Counter()
@@ -142,9 +144,11 @@ class GroupReader:
     def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
         """The offsets that cover what was handed out since the last call."""
         offsets, self._uncommitted = self._uncommitted, {}
-        if offsets:
-            self._check_topics()
-        return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
+        if not offsets:
+            return {}
+        self._check_topics()
+        metadata = self._offset_metadata()
+        return {partition: OffsetAndMetadata(at, metadata, -1) for partition, at in offsets.items()}
 
     def commit(self, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
         self._consumer.commit(offsets, timeout_ms=REQUEST_SECONDS * 1000)
@@ -162,20 +166,22 @@ class GroupReader:
         self.commit({partition: OffsetAndMetadata(offset, "", -1)})
 
     def _fetch(self) -> dict[TopicPartition, list[Batch]]:
-        fetched, gone = {}, {}
+        fetched, gone, new = {}, {}, []
         try:
             fetched = self._consumer.poll(timeout_ms=POLL_SECONDS * 1000)
         except NoOffsetForPartitionError as error:
-            self._consumer.seek_to_beginning(*error.args[0])
+            new = list(error.args[0])
         except OffsetOutOfRangeError as error:
             gone = error.args[0]
-        if fetched or gone:
+        if fetched or gone or new:
             self._check_topics()
         previous, self.member = self.member, self._consumer.group_metadata()
         self.has_rebalanced = self.member != previous
         if self.has_rebalanced:
             self._uncommitted.clear()
             self._uncommitted_gaps.clear()
+        if new:
+            self._start_at_earliest(new)
         for partition, offset in gone.items():
             self._skip_gap(partition, offset)
         return fetched
@@ -188,15 +194,25 @@ class GroupReader:
         for topic in self._topics:
             self._admin.check_not_deleted(topic)
 
+    def _start_at_earliest(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+        """Seek there, and have that committed even if no record follows.
+
+        With no offset, an autoscaler takes a partition's whole end offset for its lag, and records
+        that retention deletes unread are not counted.
+        """
+        starts: dict[TopicPartition, int] = self._consumer.beginning_offsets(partitions)
+        for partition, start in starts.items():
+            self._consumer.seek(partition, start)
+        self._uncommitted |= starts
+        return starts
+
     def _skip_gap(self, partition: TopicPartition, offset: int) -> None:
         """Go on from the earliest offset, because the wanted one has been deleted."""
-        earliest = self._consumer.beginning_offsets([partition])[partition]
+        earliest = self._start_at_earliest([partition])[partition]
         log.warning(
             "Offset %d is gone from topic %s, partition %d: going on from the earliest, %d",
             *(offset, *partition, earliest),
         )
-        self._consumer.seek(partition, earliest)
-        self._uncommitted[partition] = earliest
         self._uncommitted_gaps[partition.topic] += max(earliest - offset, 0)
 
     def _unpack(self, fetched: dict[TopicPartition, list[Batch]]) -> Iterator[Records]:

@@ -3,22 +3,30 @@
 from dataclasses import replace
 
 import numpy as np
-import zstandard
 
 from spamweir_worker.kafka.admin import Topic
-from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD, PackedBatch, pack
+from spamweir_worker.kafka.codec.batches import HEADER
+from spamweir_worker.kafka.codec.compression import COMPRESSORS, GZIP, LZ4, NO_CODEC, SNAPPY, ZSTD
+from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD, pack
 from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.codec.spans import NULL, Mask, Spans
+from spamweir_worker.kafka.refusals import NO_LIMIT, refusals_of
 
 # The second is the first's name before Kafka 3.6.
 AGE_LIMITS = ("message.timestamp.before.max.ms", "message.timestamp.difference.max.ms")
 SECONDS_IN_FLIGHT = 60
+TOPIC_CODECS = {"uncompressed": NO_CODEC, "gzip": GZIP, "snappy": SNAPPY, "lz4": LZ4, "zstd": ZSTD}
+"""With such a `compression.type`, the broker compresses again, and checks the size again."""
+MAX_GROWTH = 7 / 6
+"""How much a codec can make its input grow. This is Snappy's bound, which is the worst."""
 
 
 def conform_to_topic(topic: Topic, records: Records) -> Records:
     """The records, with keys if the topic is compacted and with timestamps that it accepts."""
     if "compact" in topic.config.get("cleanup.policy", ""):
         records = _with_keys(records)
+    if refusals_of(topic).needs_fresh_timestamps:
+        return replace(records, timestamps=np.full(len(records), now_ms()))
     return refresh_old_timestamps(topic, records, *AGE_LIMITS)
 
 
@@ -49,14 +57,46 @@ def _with_keys(records: Records) -> Records:
     return replace(records, keys=Spans.of(keys))
 
 
+def safe_batch_bytes(topic: Topic) -> int:
+    """The size, before compression, up to which the topic takes any batch in any codec."""
+    growth = MAX_GROWTH if _own_codec(topic) else 1
+    return min(int(_size_limit(topic) / growth), refusals_of(topic).max_batch_bytes)
+
+
+def codec_for_large(topic: Topic) -> int:
+    """For a record past `safe_batch_bytes`: the topic's own codec, or else the strongest."""
+    own = _own_codec(topic)
+    return ZSTD if own is None else own
+
+
 def within_size_limit(topic: Topic, records: Records) -> Mask:
-    """Which records fit the topic's `max.message.bytes`, compressed if need be."""
-    fits = records.sizes + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
+    """Which records fit the topic's limit on size, compressed if need be and if it allows."""
+    fits = ~_is_large(topic, records)
     for row in np.flatnonzero(~fits):
-        (packed,) = pack(records[np.array([row])], 1, topic.max_batch_bytes)
-        fits[row] = _compressed_size(packed) + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
+        (packed,) = pack(records[np.array([row])], 1, NO_LIMIT)
+        compressed = COMPRESSORS[codec_for_large(topic)](packed.body)
+        fits[row] = HEADER.size + len(compressed) <= _size_limit(topic)
     return fits
 
 
-def _compressed_size(packed: PackedBatch) -> int:
-    return len(zstandard.compress(packed.body))
+def were_refused(topic: Topic, records: Records) -> Mask:
+    """Which records the broker has refused before, whatever the topic's settings say."""
+    refusals = refusals_of(topic)
+    refused = refusals.invalid.contains(records)
+    if refusals.too_large.offsets:  # A small part of such a record may pass.
+        refused |= refusals.too_large.contains(records) & _is_large(topic, records)
+    return refused
+
+
+def _is_large(topic: Topic, records: Records) -> Mask:
+    return records.sizes + LONE_RECORD_OVERHEAD > safe_batch_bytes(topic)
+
+
+def _own_codec(topic: Topic) -> int | None:
+    return TOPIC_CODECS.get(topic.config.get("compression.type", "producer"))
+
+
+def _size_limit(topic: Topic) -> int:
+    """A batch must also fit in one segment of the log."""
+    segment_bytes = int(topic.config.get("segment.bytes") or NO_LIMIT)
+    return min(topic.max_batch_bytes, segment_bytes)

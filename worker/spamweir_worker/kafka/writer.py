@@ -1,17 +1,23 @@
 """Writing records, and committing them together with the offsets of their input."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, Self
+
+from kafka import TopicPartition
 
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_producer, init_transactions
-from spamweir_worker.kafka.codec.batches import HEADER, LZ4, ZSTD
+from spamweir_worker.kafka.codec.batches import HEADER
+from spamweir_worker.kafka.codec.compression import LZ4
 from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
-from spamweir_worker.kafka.failures import explaining_denial
+from spamweir_worker.kafka.failures import FatalError, explaining_denial
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.private_api import producer as private_producer
+from spamweir_worker.kafka.refusals import BrokerRefusals, SentBatch, refusals_of
+from spamweir_worker.kafka.topic_limits import codec_for_large, safe_batch_bytes, were_refused
 
 MAX_BATCH_BYTES = 1 << 20
 
@@ -37,6 +43,8 @@ class Writer:
         self._is_transactional = transactional_id is not None
         self._in_transaction = False
         self._deliveries: list[tuple[str, private_producer.Delivery]] = []
+        self._refusals: dict[str, BrokerRefusals] = {}
+        private_producer.watch_answers(self._producer)
         try:
             if transactional_id:
                 init_transactions(self._producer, f"{cluster.group}.*")
@@ -53,17 +61,28 @@ class Writer:
     def write(self, topic: Topic, records: Records) -> None:
         """Start sending records, which must be `within_size_limit`. It does not wait for acks.
 
-        Partition numbers wrap round the topic's count.
+        Partition numbers wrap round the topic's count. Raises FatalError for records that
+        `were_refused`: a caller that has somewhere else to put them must leave them out.
         """
+        self._refusals[topic.name] = refusals = refusals_of(topic)
         if not len(records):
             return
+        if were_refused(topic, records).any():
+            raise FatalError(
+                f"Topic {topic.name} refuses a record that can go nowhere else "
+                f"({refusals.last_error}): check the topic's settings and the broker's limits"
+            )
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
         self._begin()
-        limit = min(topic.max_batch_bytes, MAX_BATCH_BYTES)
-        for packed in pack(records, topic.partition_count, limit):
-            codec = LZ4 if HEADER.size + len(packed.body) <= topic.max_batch_bytes else ZSTD
+        safe_bytes = safe_batch_bytes(topic)
+        for packed in pack(records, topic.partition_count, min(safe_bytes, MAX_BATCH_BYTES)):
+            size, rows = HEADER.size + len(packed.body), packed.rows
+            codec = LZ4 if size <= safe_bytes else codec_for_large(topic)
+            sent = SentBatch(size, records.topic, records.partitions[rows], records.offsets[rows])
             with explaining_denial("Write", "Topic", topic.name):
-                delivery = private_producer.Delivery(self._producer, topic.name, packed, codec)
+                delivery = private_producer.Delivery(
+                    self._producer, topic.name, packed, codec, partial(refusals.learn, sent)
+                )
             self._deliveries.append((topic.name, delivery))
         private_producer.send_now(self._producer)
 
@@ -79,12 +98,13 @@ class Writer:
     def commit(self, reader: GroupReader | None = None) -> dict[str, int]:
         """Flush, then commit the reader's offsets. Returns what `flush` does."""
         ends = self.flush()  # The client would commit a transaction that has lost a batch.
-        if reader:
-            self._commit_offsets(reader)
+        offsets = self._commit_offsets(reader) if reader else {}
         if self._in_transaction:
             self._end(commit=True)
         if reader:
             reader.report_gaps()
+        for refusals in self._refusals.values():
+            refusals.forget_before(offsets)
         return ends
 
     def mark(self, group: str, outputs: Iterable[Topic], *, commit: bool) -> None:
@@ -95,15 +115,16 @@ class Writer:
             private_producer.add_partition(self._producer, partition)
         self._end(commit=commit)
 
-    def _commit_offsets(self, reader: GroupReader) -> None:
+    def _commit_offsets(self, reader: GroupReader) -> dict[TopicPartition, int]:
         """Add the reader's offsets to the transaction, or with none commit them at once."""
         if not (offsets := reader.take_offsets()):
-            return
+            return {}
         if self._is_transactional:
             self._begin()
             private_producer.add_offsets(self._producer, offsets, reader.member, REQUEST_SECONDS)
         else:
             reader.commit(offsets)
+        return {partition: each.offset for partition, each in offsets.items()}
 
     def _begin(self) -> None:
         if self._is_transactional and not self._in_transaction:

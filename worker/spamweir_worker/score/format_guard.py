@@ -1,12 +1,14 @@
-"""Stops a new group that has the wrong `--format`, before its whole input becomes dead letters."""
+"""Stops a group that has the wrong `--format`, before its whole input becomes dead letters."""
 
 import time
-from collections import Counter
+from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Input
 from spamweir_worker.formats.decoder import DecodedMessages
-from spamweir_worker.formats.reasons import Reason
+from spamweir_worker.formats.read_history import ReadHistory
 from spamweir_worker.kafka.codec.records import Records
 
 MAX_UNREADABLE = 100
@@ -17,15 +19,19 @@ DecodedSlice = tuple[Records, DecodedMessages]
 
 
 class FormatGuard:
-    """Holds back unreadable records until a readable one shows that the settings are right.
+    """Holds back unreadable records until the group has read a message, on any replica.
 
     Held records are also released after `MAX_HOLD_SECONDS`, or once they exceed `MAX_HELD_BYTES`.
+    They still count, also after a restart, because the count is committed with their offsets.
     """
 
-    def __init__(self, settings: Input, *, passed: bool) -> None:
+    def __init__(self, settings: Input, committed_history: Callable[[], ReadHistory]) -> None:
         self._settings = settings
-        self._passed = passed
-        self._reasons: Counter[Reason] = Counter()
+        self._committed_history = committed_history
+        history = committed_history()
+        if settings.start_from == "latest":  # Even with nothing to skip, it must not apply later.
+            history = replace(history, skipped_ahead=True)
+        self._history = self._released_history = history
         self._held: list[DecodedSlice] = []
         self._held_since = 0.0
 
@@ -39,39 +45,49 @@ class FormatGuard:
         if not self._held:
             self._held_since = time.monotonic()
         self._held.append((records, decoded))
-        self._passed = self._passed or bool(decoded.messages) or self._held_bytes() > MAX_HELD_BYTES
-        if not self._passed:
-            self._reasons.update(decoded.refusals.values())
-            if self._reasons.total() >= MAX_UNREADABLE:
-                raise UserError(self._diagnosis(records.topic))
-        return self.release() if self._passed else []
+        self._history = self._history.after(len(records), decoded.refusals)
+        if not self._group_has_read() and self._history.unreadable_count >= MAX_UNREADABLE:
+            raise UserError(self._diagnosis(records.topic))
+        return self.release()
 
     def release(self) -> list[DecodedSlice]:
-        """The held slices, if the guard has passed or they have waited `MAX_HOLD_SECONDS`."""
-        if not self._passed and time.monotonic() - self._held_since < MAX_HOLD_SECONDS:
+        """The held slices, if the group has read a message or they can be held no longer."""
+        is_early = time.monotonic() - self._held_since < MAX_HOLD_SECONDS
+        if not self._history.has_read and is_early and self._held_bytes() <= MAX_HELD_BYTES:
             return []
-        held, self._held = self._held, []
+        held, self._held, self._released_history = self._held, [], self._history
         return held
 
     def discard_held(self) -> None:
         """Called after a rebalance, because the held records will then be fetched again."""
-        for _, decoded in self._held:
-            self._reasons -= Counter(decoded.refusals.values())
-        self._held = []
+        if self._held:
+            self._held, self._history = [], self._released_history
+
+    def offset_metadata(self) -> str:
+        """What to commit with the offsets. It never undoes what another replica has proved."""
+        self._group_has_read()
+        return self._history.encode()
+
+    def _group_has_read(self) -> bool:
+        """Until the answer is yes, each call costs one request."""
+        if not self._history.has_read and self._committed_history().has_read:
+            self._history = replace(self._history, has_read=True)
+        return self._history.has_read
 
     def _held_bytes(self) -> int:
-        return sum(len(records.values.buffer) for records, _ in self._held)
+        return sum(records.buffer_bytes for records, _ in self._held)
 
     def _diagnosis(self, topic: str) -> str:
-        ((reason, _),) = self._reasons.most_common(1)
-        fields = " ".join(self._settings.text_field)
-        advice = {
-            "not_json": "If they are plain text or mail, give --format text or --format email.",
-            "wrong_type": f"Is each an object, with a string in --text-field ({fields}) and "
-            f"nothing nested in --id-field ({self._settings.id_field})?",
-            "null_value": "Is --input-topic right?",
-        }.get(reason, f"Is their text a string in the field that --text-field names ({fields})?")
+        history, settings = self._history, self._settings
+        fields = " ".join(f"--text-field {field}" for field in settings.text_field)
+        fields = f" {fields} --id-field {settings.id_field}" if settings.format == "json" else ""
+        way_out = (
+            "move the group's offsets with kafka-consumer-groups.sh --reset-offsets"
+            if history.skipped_ahead
+            else "give --start-from latest"
+        )
         return (
-            f"The first {self._reasons.total()} records in topic {topic} are all unreadable "
-            f"({reason}). {advice} To pass over them, give --start-from latest."
+            f"The first {history.unreadable_count} records in topic {topic} are all unreadable "
+            f"({history.main_reason}) with --format {settings.format}{fields}. "
+            f"{history.likely_cause} To pass over them, {way_out}."
         )

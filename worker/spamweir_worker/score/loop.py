@@ -1,12 +1,14 @@
 """The score loop: poll, decode, score, publish, commit."""
 
 import uuid
+from functools import partial
 
 from kafka.structs import OffsetAndMetadata
 
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.formats.dead_letters import DeadLetters
+from spamweir_worker.formats.read_history import SKIPPED_AHEAD, ReadHistory
 from spamweir_worker.formats.registry import decoder_for
 from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
@@ -22,8 +24,6 @@ from spamweir_worker.score.publisher import MAX_FETCH_BYTES, Publisher
 FETCH = {"max_partition_fetch_bytes": MAX_FETCH_BYTES}
 TRANSACTION_TIMEOUT_MS = 10_000
 """How long a crashed replica's open transaction holds up readers of the verdicts."""
-SKIPPED_AHEAD = "spamweir: start"
-"""Marks offsets that `--start-from latest` committed, which prove nothing about the format."""
 
 
 class ScoreLoop:
@@ -70,13 +70,14 @@ class ScoreLoop:
         heartbeat: Heartbeat,
     ) -> None:
         cluster, on_gap = self._settings.cluster, self._metrics.count_gap
-        guard = FormatGuard(
-            self._settings.input, passed=self._has_committed_verdicts(admin, source)
-        )
+        guard = FormatGuard(self._settings.input, partial(self._committed_history, admin, source))
+        decode = self._decoder.decode_messages
         if not self._follower.await_model(heartbeat):
             return
         with (
-            GroupReader(cluster, admin, cluster.group, [source], on_gap, **FETCH) as reader,
+            GroupReader(
+                cluster, admin, cluster.group, [source], on_gap, guard.offset_metadata, **FETCH
+            ) as reader,
             Publisher(output_builder, reader, writer, self._metrics) as publisher,
         ):
             while heartbeat.beat(reader.not_ready_reason):
@@ -86,10 +87,10 @@ class ScoreLoop:
                 if (model := self._follower.snapshot) is None:
                     return
                 for records in reader.slices:
-                    decoded = self._decoder.decode_messages(records)
-                    publisher.score(guard.admit(records, decoded), model)
+                    # No name is kept for the texts, which would hold them during the next decoding.
+                    publisher.score(guard.admit(records, decode(records)), model)
                     publisher.publish()
-                    if publisher.is_due:
+                    if publisher.is_due and not guard.is_holding:
                         publisher.commit()
                         if not heartbeat.beat():
                             return
@@ -109,16 +110,20 @@ class ScoreLoop:
             explain=settings.explain,
         )
 
-    def _has_committed_verdicts(self, admin: Admin, source: Topic) -> bool:
+    def _committed_history(self, admin: Admin, source: Topic) -> ReadHistory:
         committed = admin.committed(self._settings.cluster.group, source.name)
-        return any(offset.metadata != SKIPPED_AHEAD for offset in committed.values())
+        return ReadHistory.of_group(offset.metadata for offset in committed.values())
 
     def _skip_ahead(self, admin: Admin, source: Topic) -> None:
-        """Apply `--start-from latest` to a new group. Partitions made later are read in full."""
+        """Apply `--start-from latest`, once, to an idle group that has never read a message.
+
+        Partitions made later are read in full.
+        """
         group = self._settings.cluster.group
-        if self._may_skip_ahead and not admin.committed(group, source.name):
-            ends = admin.ends(source)
-            admin.commit_offsets(
-                group, {key: OffsetAndMetadata(at, SKIPPED_AHEAD, -1) for key, at in ends.items()}
-            )
+        if self._may_skip_ahead:
+            history = self._committed_history(admin, source)
+            if not (history.has_read or history.skipped_ahead or admin.members(group)):
+                ends = admin.ends(source).items()
+                offsets = {key: OffsetAndMetadata(at, SKIPPED_AHEAD, -1) for key, at in ends}
+                admin.commit_offsets(group, offsets)
         self._may_skip_ahead = False

@@ -23,6 +23,7 @@ from spamweir_worker.kafka.codec.spans import Ints, Mask, Spans
 from spamweir_worker.kafka.topic_limits import (
     conform_to_topic,
     refresh_old_timestamps,
+    were_refused,
     within_size_limit,
 )
 
@@ -69,27 +70,26 @@ class OutputBuilder:
         """The writes for one slice. `exact_scores` has one for each readable record, in order."""
         records = replace(records, headers=records.headers.without(OWN_HEADERS))
         refusals = dict(decoded.refusals)
-        readable = np.ones(len(records), np.bool_)
-        readable[list(refusals)] = False
+        readable = _all_but(refusals, len(records))
         scored = records[readable] if refusals else records
 
         verdicts, rules = model.rules.decide(decoded.messages, exact_scores, model.thresholds)
         scores = exact_scores.round(SCORE_DIGITS)
         published = self._verdict_records(scored, decoded, model, verdicts, rules, scores)
-        # One for each scored record, like the scores.
-        fits = within_size_limit(self.verdict_topic, published)
+        unwritable = _unwritable(self.verdict_topic, published, np.flatnonzero(readable))
 
         writes: list[Write] = []
-        if any(self.forward_topics) and not records.over_limit:
+        if any(self.forward_topics) and not records.unread:
             routes = np.full(len(records), UNSURE, np.uint8)
             routes[readable] = verdicts
             forwarded = _with_verdict_headers(records, routes, readable, scores)
-            writes, passed = self._forward(forwarded, routes)
-            fits &= passed[readable]
-        if not fits.all():
-            refusals |= dict.fromkeys(np.flatnonzero(readable)[~fits].tolist(), "too_large")
-            published, scored = published[fits], scored[fits]
-            verdicts, scores = verdicts[fits], scores[fits]
+            writes, not_forwarded = self._forward(forwarded, routes)
+            unwritable |= not_forwarded
+        if unwritable:
+            refusals = unwritable | refusals
+            kept = _all_but(unwritable, len(records))[readable]
+            published, scored = published[kept], scored[kept]
+            verdicts, scores = verdicts[kept], scores[kept]
         writes.append((self.verdict_topic, published))
         if refusals:
             writes.append((self.dead_letters.topic, self.dead_letters.make(records, refusals)))
@@ -126,9 +126,10 @@ class OutputBuilder:
         stamped = replace(scored, values=encoded, timestamps=np.full(len(scored), now_ms()))
         return conform_to_topic(self.verdict_topic, stamped)
 
-    def _forward(self, records: Records, routes: NDArray[np.uint8]) -> tuple[list[Write], Mask]:
-        """The writes to the forwarding topics, and a mask of the records that fit their topic."""
-        writes, passed = [], np.ones(len(records), np.bool_)
+    def _forward(self, records: Records, routes: NDArray[np.uint8]) -> tuple[list[Write], Refusals]:
+        """The writes to the forwarding topics, and the rows that their topic would not take."""
+        writes: list[Write] = []
+        unwritable: Refusals = {}
         # Verdicts that share a topic go in one write, which keeps their order.
         for topic in {topic.name: topic for topic in self.forward_topics if topic}.values():
             rows = np.flatnonzero(np.array([each is topic for each in self.forward_topics])[routes])
@@ -136,9 +137,23 @@ class OutputBuilder:
             copies = conform_to_topic(
                 topic, refresh_old_timestamps(topic, records[rows], "retention.ms")
             )
-            passed[rows] = fits = within_size_limit(topic, copies)
-            writes.append((topic, copies[fits]))
-        return writes, passed
+            if left_out := _unwritable(topic, copies, rows):
+                copies = copies[_all_but(left_out, len(records))[rows]]
+                unwritable |= left_out
+            writes.append((topic, copies))
+        return writes, unwritable
+
+
+def _unwritable(topic: Topic, outputs: Records, rows: Ints) -> Refusals:
+    """The outputs that the topic would not take, by the input rows that they come from."""
+    refused: Refusals = dict.fromkeys(rows[were_refused(topic, outputs)].tolist(), "refused")
+    return refused | dict.fromkeys(rows[~within_size_limit(topic, outputs)].tolist(), "too_large")
+
+
+def _all_but(refusals: Refusals, count: int) -> Mask:
+    kept = np.ones(count, np.bool_)
+    kept[list(refusals)] = False
+    return kept
 
 
 def _with_verdict_headers(

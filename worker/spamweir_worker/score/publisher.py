@@ -12,6 +12,7 @@ from spamweir.model.scoring import Floats
 from spamweir_worker.follow.loop import Snapshot
 from spamweir_worker.formats.decoder import DecodedMessages
 from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.codec.unpacking import SLICE_BYTES
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.writer import Writer
 from spamweir_worker.runtime.metrics import Metrics
@@ -51,6 +52,8 @@ class Publisher:
         self._kernel_thread = ThreadPoolExecutor(1, "kernel")
         self._scoring: deque[_PendingSlice] = deque()
         self._written: list[SliceOutput] = []
+        self._uncommitted_slices = 0
+        """A slice of one huge record counts as many."""
         self._slices_per_commit = 1
         self._due_at = 0.0
 
@@ -67,7 +70,7 @@ class Publisher:
     @property
     def is_due(self) -> bool:
         """Whether enough slices have gathered, or waited long enough, to commit now."""
-        waiting = len(self._scoring) + len(self._written)
+        waiting = self._uncommitted_slices
         return waiting >= self._slices_per_commit or (
             waiting > 0 and time.monotonic() > self._due_at
         )
@@ -75,22 +78,27 @@ class Publisher:
     def score(self, slices: Iterable[tuple[Records, DecodedMessages]], model: Snapshot) -> None:
         """Queue slices for the scoring thread, which runs without the GIL. It does not block."""
         for records, decoded in slices:
-            if not self._scoring and not self._written:
+            if not self._uncommitted_slices:
                 self._due_at = time.monotonic() + GATHER_SECONDS
+            self._uncommitted_slices += _size_in_slices(records)
             batch = TextBatch.of(decoded.messages)
             scores = self._kernel_thread.submit(model.scorer.score_batch, batch)
             self._scoring.append(_PendingSlice(records, decoded, model, scores))
 
     def publish(self) -> None:
-        """Write the outputs of all but the newest `SLICES_AHEAD` slices. Waits for their scores."""
-        self._write(leaving=SLICES_AHEAD)
+        """Write the outputs of all but the newest `SLICES_AHEAD` slices. Waits for their scores.
+
+        A huge record is never left waiting, so no two are in memory as text at once.
+        """
+        has_huge = any(_size_in_slices(each.records) > SLICES_AHEAD for each in self._scoring)
+        self._write(leaving=0 if has_huge else SLICES_AHEAD)
 
     def commit(self) -> None:
         """Commit the outputs with the offsets of all that was read, and only then count them."""
         self._write(leaving=0)
         began = time.monotonic()
         self._writer.commit(self._reader)
-        outputs, self._written = self._written, []
+        outputs, self._written, self._uncommitted_slices = self._written, [], 0
         if not outputs:
             return
         is_quick = time.monotonic() - began < QUICK_COMMIT_SECONDS
@@ -108,6 +116,9 @@ class Publisher:
             output = self._output_builder.build(records, decoded, model, scores.result())
             for topic, written in output.writes:
                 self._writer.write(topic, written)
-            self._written.append(
-                replace(output, writes=[])
-            )  # The writes would keep their input in memory.
+            # The writes would keep their input in memory.
+            self._written.append(replace(output, writes=[]))
+
+
+def _size_in_slices(records: Records) -> int:
+    return max(records.buffer_bytes // SLICE_BYTES, 1)

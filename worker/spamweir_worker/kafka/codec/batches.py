@@ -1,22 +1,19 @@
 """Splits a fetch response into batches, checks their CRCs and drops aborted records."""
 
 import struct
-import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-import lz4.frame
 import msgspec
-import zstandard
 from crc32c import crc32c
 from kafka import TopicPartition
-from kafka.codec import snappy_decode
 from kafka.errors import CorruptRecordError
 
 from spamweir.errors import UserError
+from spamweir_worker.kafka.codec.compression import NO_CODEC
 
-MAX_DECOMPRESSED_BYTES = 64 << 20
-"""How much of one batch is decompressed. Producers send at most 1 MiB unless told otherwise."""
+MAX_RESPONSE_BYTES = 2**31 - 1
+"""The protocol's limit. A fetch holds a whole batch, so with a lower one it could fail for ever."""
 
 HEADER = struct.Struct(">qiibIhiqqqhii")
 PREFIX = struct.Struct(">qi4xb")
@@ -29,8 +26,6 @@ CODEC_BITS = 0x07
 LOG_APPEND_TIME = 0x08
 TRANSACTIONAL = 0x10
 CONTROL = 0x20
-NO_CODEC, GZIP, SNAPPY, LZ4, ZSTD = range(5)
-GZIP_FRAMING = 16 + zlib.MAX_WBITS
 
 
 class Batch(msgspec.Struct, gc=False):
@@ -46,6 +41,8 @@ class Batch(msgspec.Struct, gc=False):
     codec: int
     count: int
     body: bytes
+    header: bytes = b""
+    """The header and the body together are the batch as Kafka stores it."""
 
 
 def committed_batches(
@@ -84,6 +81,7 @@ def committed_batches(
             codec,
             count,
             body,
+            fetched[start : start + HEADER.size],
         )
 
 
@@ -107,23 +105,3 @@ def _bounds(fetched: bytes, source: TopicPartition) -> Iterator[tuple[int, int]]
 
 def _place(source: TopicPartition, offset: int) -> str:
     return f"topic {source.topic}, partition {source.partition}, offset {offset}"
-
-
-def decompress(batch: Batch) -> bytes:
-    """The batch's encoded records, cut at `MAX_DECOMPRESSED_BYTES`."""
-    codec, body = batch.codec, batch.body
-    try:
-        if codec == GZIP:
-            body = zlib.decompressobj(GZIP_FRAMING).decompress(body, MAX_DECOMPRESSED_BYTES)
-        elif codec == SNAPPY:  # Snappy cannot shrink anything by more than about 20 times.
-            body = snappy_decode(body)[:MAX_DECOMPRESSED_BYTES]
-        elif codec == LZ4:
-            body = lz4.frame.LZ4FrameDecompressor().decompress(body, MAX_DECOMPRESSED_BYTES)
-        elif codec == ZSTD:
-            reader = zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True)
-            body = reader.read(MAX_DECOMPRESSED_BYTES)
-    except Exception as error:  # Each codec has errors of its own.
-        raise CorruptRecordError(
-            f"cannot decompress partition {batch.partition} at offset {batch.base_offset}"
-        ) from error
-    return body

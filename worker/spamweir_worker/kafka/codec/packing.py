@@ -22,6 +22,8 @@ class PackedBatch(NamedTuple):
     base_timestamp: int
     max_timestamp: int
     body: bytes
+    rows: Ints
+    """Which of the packed records it holds."""
 
 
 def pack(records: Records, partition_count: int, max_batch_bytes: int) -> Iterator[PackedBatch]:
@@ -41,7 +43,7 @@ def pack(records: Records, partition_count: int, max_batch_bytes: int) -> Iterat
         body, latest = _encode(rows, timestamps, *columns, records.headers.counts, size)
         first = rows[0]
         yield PackedBatch(
-            int(partitions[first]), count, int(timestamps[first]), latest, body.tobytes()
+            int(partitions[first]), count, int(timestamps[first]), latest, body.tobytes(), rows
         )
         start += count
 

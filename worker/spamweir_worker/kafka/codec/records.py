@@ -3,16 +3,27 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from spamweir_worker.kafka.codec.headers import Headers
 from spamweir_worker.kafka.codec.spans import Ints, Mask, Spans
 
+UnreadReason = Literal["too_large", "corrupt"]
+
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
+
+
+class Unread(NamedTuple):
+    """Consecutive records that are still inside their batch."""
+
+    reason: UnreadReason
+    last_offset: int
+    batch: bytes
+    """All of it, as Kafka stores it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +37,8 @@ class Records:
     keys: Spans
     values: Spans
     headers: Headers
-    over_limit: bool = False
-    """The records lie past the limit on a batch's decompressed size, so only offsets are known."""
+    unread: Unread | None = None
+    """If set, there is one empty row, which stands for records that could not be unpacked."""
 
     @classmethod
     def of(
@@ -67,6 +78,11 @@ class Records:
         """With the present time in place of any that is missing or in the future."""
         now = now_ms()
         return np.where(self.timestamps < 0, now, np.minimum(self.timestamps, now))
+
+    @property
+    def buffer_bytes(self) -> int:
+        """The memory that unpacked records keep in use."""
+        return len(self.unread.batch if self.unread else self.values.buffer)
 
     @property
     def sizes(self) -> Ints:

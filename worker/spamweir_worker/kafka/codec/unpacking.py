@@ -1,6 +1,7 @@
 """From record batches to columns of records, in slices of bounded size."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
@@ -10,16 +11,23 @@ import numpy as np
 from kafka.errors import CorruptRecordError
 
 from spamweir.compiled import kernel
-from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES, NO_CODEC, Batch, decompress
+from spamweir_worker.kafka.codec.batches import Batch
+from spamweir_worker.kafka.codec.compression import NO_CODEC, decompress
 from spamweir_worker.kafka.codec.headers import Headers
-from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.codec.pieces import PieceReader
+from spamweir_worker.kafka.codec.records import Records, Unread, UnreadReason
 from spamweir_worker.kafka.codec.spans import NULL, Bytes, Ints, Spans
-from spamweir_worker.kafka.codec.varints import read_field, read_varint
+from spamweir_worker.kafka.codec.varints import MAX_VARINT_BYTES, read_field, read_varint
 
 SLICE_BYTES = 1 << 20
 """Each slice has a fixed cost, but those in flight take some 35 times this in memory."""
-OVER_LIMIT_PER_SLICE = 10_000
+MAX_RECORD_BYTES = 64 << 20
+"""Compression may not hide a larger record: its text must be in memory all at once."""
+MAX_DECOMPRESSED_BATCH_BYTES = 1 << 30
+"""This bounds the time for one batch. Producers send at most 1 MiB unless told otherwise."""
 MIN_RECORD_BYTES = 7
+RECORD_PREFIX_BYTES = 1 + 3 * MAX_VARINT_BYTES
+"""Enough to hold a record's length, attributes, timestamp and offset."""
 
 OFFSET, TIMESTAMP, KEY, KEY_LENGTH, VALUE, VALUE_LENGTH, HEADER_COUNT, HEADERS, END = range(9)
 
@@ -31,72 +39,110 @@ class Slice(NamedTuple):
 
 
 def unpack(topic: str, batches: Iterable[Batch]) -> Iterator[Slice]:
-    """Gather small batches and split large ones. Only a slice's worth is decompressed ahead."""
+    """Gather small batches and split large ones. Only a slice's worth is decompressed ahead.
+
+    It never raises. A batch has passed its checksum, so fetching it again would not mend it:
+    records that are malformed or past a limit come out as `Records.unread`.
+    """
     gathered: list[Batch] = []
+    bodies: list[bytes] = []
     size = 0
-    for batch in map(_decompressed, batches):
-        if gathered and size + len(batch.body) > SLICE_BYTES:
-            yield _parse(topic, gathered)
-            gathered, size = [], 0
-        if len(batch.body) > SLICE_BYTES:
+    for batch in batches:
+        body = _small_body(batch)
+        if body is None or size + len(body) > SLICE_BYTES:
+            yield from _joined(topic, gathered, bodies)
+            gathered, bodies, size = [], [], 0
+        if body is None:
             yield from _split(topic, batch)
         else:
             gathered.append(batch)
-            size += len(batch.body)
-    if gathered:
-        yield _parse(topic, gathered)
+            bodies.append(body)
+            size += len(body)
+    yield from _joined(topic, gathered, bodies)
 
 
-def _decompressed(batch: Batch) -> Batch:
-    """A decompressed copy. The fetch keeps all its batches, so in place they would pile up."""
+def _small_body(batch: Batch) -> bytes | None:
+    """The decompressed body, or None if it is larger than a slice or damaged."""
     if batch.codec == NO_CODEC:
-        return batch
-    return msgspec.structs.replace(batch, body=decompress(batch))
+        return batch.body if len(batch.body) <= SLICE_BYTES else None
+    pieces, size = [], 0
+    with suppress(CorruptRecordError):
+        for piece in decompress(batch.codec, batch.body):
+            pieces.append(piece)
+            if (size := size + len(piece)) > SLICE_BYTES:
+                return None
+        return b"".join(pieces)
+    return None
+
+
+def _joined(topic: str, batches: list[Batch], bodies: list[bytes]) -> Iterator[Slice]:
+    """One slice for all the batches, unless one is malformed: then each is read by itself."""
+    try:
+        if batches:
+            yield _parse(topic, batches, bodies)
+    except CorruptRecordError:
+        for batch in batches:
+            yield from _split(topic, batch)
 
 
 def _split(topic: str, batch: Batch) -> Iterator[Slice]:
-    body = np.frombuffer(batch.body, np.uint8)
-    start, left, reached = 0, batch.count, batch.base_offset
-    while left:
-        count, end, last_delta = _skip_records(body, start, SLICE_BYTES)
-        if not 0 < count <= left:
-            break
-        left -= count
-        reached = batch.base_offset + last_delta + 1 if left else batch.next_offset
-        if reached > batch.first_wanted:
-            part = msgspec.structs.replace(
-                batch, count=count, body=batch.body[start:end], next_offset=reached
-            )
-            yield _parse(topic, [part])
-        start = end
-    if left and len(body) < MAX_DECOMPRESSED_BYTES:
-        raise _corrupt(topic, batch)
-    yield from _over_limit_slices(topic, batch, max(reached, batch.first_wanted))
+    """One batch in slices. A record that is too large is passed over, and the next is read."""
+    stream = PieceReader(decompress(batch.codec, batch.body))
+    max_record_bytes = max(MAX_RECORD_BYTES, len(batch.body))
+    left, reached = batch.count, batch.base_offset
+    reason: UnreadReason = "corrupt"
+    with suppress(CorruptRecordError):
+        while left > 0:
+            ahead = np.frombuffer(stream.peek(SLICE_BYTES + RECORD_PREFIX_BYTES), np.uint8)
+            count, size, last_delta = _leading_records(ahead, SLICE_BYTES, left)
+            after = batch.base_offset + last_delta + 1
+            if not count or not reached < after <= batch.next_offset:
+                break
+            if count == left and size < len(ahead):  # It holds more than its header says.
+                break
+            if stream.position + size > MAX_DECOMPRESSED_BATCH_BYTES:
+                reason = "too_large"
+                break
+            left -= count
+            until = after if left else batch.next_offset
+            if until <= batch.first_wanted:
+                stream.skip(size)
+            elif size > max_record_bytes:
+                yield _unread(topic, batch, "too_large", after - 1, until)
+                reached = until
+                stream.skip(size if left else 0)
+            else:
+                part = msgspec.structs.replace(batch, count=count, next_offset=until)
+                yield _parse(topic, [part], [stream.read(size)])
+            reached = until
+    if not batch.count:
+        yield _parse(topic, [batch], [b""])
+    elif (first := max(reached, batch.first_wanted)) < batch.next_offset:
+        yield _unread(topic, batch, reason, first, batch.next_offset)
 
 
-def _over_limit_slices(topic: str, batch: Batch, first_offset: int) -> Iterator[Slice]:
-    for start in range(first_offset, batch.next_offset, OVER_LIMIT_PER_SLICE):
-        end = min(start + OVER_LIMIT_PER_SLICE, batch.next_offset)
-        records = replace(
-            Records.of([None] * (end - start)),
-            topic=topic,
-            partitions=np.full(end - start, batch.partition),
-            offsets=np.arange(start, end),
-            over_limit=True,
-        )
-        yield Slice(records, {batch.partition: end})
+def _unread(topic: str, batch: Batch, reason: UnreadReason, start: int, stop: int) -> Slice:
+    records = replace(
+        Records.of([None]),
+        topic=topic,
+        partitions=np.array([batch.partition]),
+        offsets=np.array([start]),
+        unread=Unread(reason, stop - 1, batch.header + batch.body),
+    )
+    return Slice(records, {batch.partition: stop})
 
 
-def _parse(topic: str, batches: list[Batch]) -> Slice:
+def _parse(topic: str, batches: list[Batch], bodies: list[bytes]) -> Slice:
+    """Takes each batch's decompressed body. Raises CorruptRecordError."""
+
     def each(name: str) -> Ints:
         return np.fromiter(map(attrgetter(name), batches), np.int64, len(batches))
 
-    bodies = [batch.body for batch in batches]
     data, counts = b"".join(bodies), each("count")
     sizes = np.fromiter(map(len, bodies), np.int64, len(bodies))
     table, parsed = _parse_batches(np.frombuffer(data, np.uint8), sizes, counts)
     if parsed < len(batches):
-        raise _corrupt(topic, batches[parsed])
+        raise CorruptRecordError("a record batch is malformed")
 
     def spread(name: str) -> Ints:
         return np.repeat(each(name), counts)
@@ -115,12 +161,6 @@ def _parse(topic: str, batches: list[Batch]) -> Slice:
     wanted = records.offsets >= spread("first_wanted")
     next_offsets = {batch.partition: batch.next_offset for batch in batches}
     return Slice(records if wanted.all() else records[wanted], next_offsets)
-
-
-def _corrupt(topic: str, batch: Batch) -> CorruptRecordError:
-    return CorruptRecordError(
-        f"malformed records in {topic}, partition {batch.partition}, offset {batch.base_offset}"
-    )
 
 
 @kernel
@@ -164,14 +204,19 @@ def _parse_record(data: Bytes, at: int, batch_end: int, table: Ints, row: int) -
 
 
 @kernel
-def _skip_records(data: Bytes, start: int, size: int) -> tuple[int, int, int]:
-    """Pass whole records until `size` bytes are passed: their count, end and last offset delta."""
-    count, at, last_delta = 0, start, 0
-    while at - start < size:
-        attributes, _, end = read_field(data, at, len(data))
-        if end > len(data):
+def _leading_records(data: Bytes, size: int, most: int) -> tuple[int, int, int]:
+    """The count, bytes and last offset delta of the records that fit in `size`, or of the first.
+
+    The first may run past the end of `data`. The count is 0 if that one is malformed.
+    """
+    count = at = last_delta = 0
+    while count < most:
+        length, attributes = read_varint(data, at, len(data))
+        _, after_timestamp = read_varint(data, attributes + 1, len(data))
+        delta, after_delta = read_varint(data, after_timestamp, len(data))
+        if after_delta > len(data) or not after_delta - attributes < length < 2**31:
             break
-        _, after_timestamp = read_varint(data, attributes + 1, end)
-        last_delta, _ = read_varint(data, after_timestamp, end)
-        count, at = count + 1, end
+        if count and attributes + length > size:
+            break
+        count, at, last_delta = count + 1, attributes + length, delta
     return count, at, last_delta

@@ -16,6 +16,8 @@ from kafka.net.manager import KafkaConnectionManager
 from kafka.net.transport import KafkaSSLTransport
 
 RECEIVE_BYTES = 256 << 10
+MAX_RECEIVES = 16
+"""The most in one read, or a huge response would be in memory twice more."""
 
 Address = tuple[str, int]
 Received = tuple[bytes, Exception | None]
@@ -101,10 +103,10 @@ def _receive(transport: Any) -> Received:
     kafka-python reads 4 KB at a time, and drops data that comes with a disconnection, such as the
     answer to a wrong password.
     """
-    chunks = []
+    chunks: list[bytes] = []
     error: Exception | None = KafkaConnectionError("socket disconnected")
     try:
-        while chunk := transport._sock.recv(RECEIVE_BYTES):
+        while len(chunks) < MAX_RECEIVES and (chunk := transport._sock.recv(RECEIVE_BYTES)):
             chunks.append(chunk)
     except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
         error = None

@@ -1,22 +1,34 @@
 """The producer's private parts: sending whole batches, and transactions with time limits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from kafka import KafkaProducer, TopicPartition
-from kafka.errors import KafkaTimeoutError
+from kafka.errors import KafkaError, KafkaTimeoutError, for_code
 from kafka.producer.producer_batch import ProducerBatch
 from kafka.record.memory_records import MemoryRecordsBuilder
 
 from spamweir_worker.kafka.codec.batches import FORMAT_VERSION
 from spamweir_worker.kafka.codec.packing import PackedBatch
 
+OnError = Callable[[type[KafkaError], list[int]], None]
+"""Takes the broker's error for a batch, and the places in it of any records that it names."""
+
+
+class _WatchedBatch(ProducerBatch):
+    on_error: OnError
+
 
 class Delivery:
     """Queues one batch in the producer, and lets the caller wait for the broker's ack."""
 
     def __init__(
-        self, producer: KafkaProducer, topic: str, packed: PackedBatch, codec: int
+        self,
+        producer: KafkaProducer,
+        topic: str,
+        packed: PackedBatch,
+        codec: int,
+        on_error: OnError,
     ) -> None:
         if error := producer._transaction_manager.last_error:  # Later it loses its type.
             raise error
@@ -29,7 +41,8 @@ class Delivery:
         encoded._max_timestamp = packed.max_timestamp
 
         partition = TopicPartition(topic, packed.partition)
-        batch = ProducerBatch(partition, builder)
+        batch = _WatchedBatch(partition, builder)
+        batch.on_error = on_error
         self._result = batch.produce_future
         self._count = packed.n_records
         if producer.config["transactional_id"]:
@@ -61,6 +74,22 @@ def send_now(producer: KafkaProducer) -> None:
 def never_split_batches(producer: KafkaProducer) -> None:
     """Make an oversize batch fail. kafka-python would split it, and lose track of its delivery."""
     producer._sender._can_split = lambda batch, error: False
+
+
+def watch_answers(producer: KafkaProducer) -> None:
+    """Call each delivery's `on_error` in the sender's thread, before the producer acts on it.
+
+    Afterwards, batches that the broker never saw fail with the same error.
+    """
+    complete = producer._sender._complete_batch
+
+    def watched(batch: _WatchedBatch, answer: Any) -> None:
+        if answer.error_code:
+            named = [index for index, _ in answer.record_errors or ()]
+            batch.on_error(for_code(answer.error_code), named)
+        complete(batch, answer)
+
+    producer._sender._complete_batch = watched
 
 
 def add_partition(producer: KafkaProducer, partition: TopicPartition) -> None:
