@@ -13,7 +13,8 @@ from spamweir.reports import Report
 from spamweir.training import train
 from spamweir_worker.config.settings import Input
 from spamweir_worker.formats.registry import decoder_for
-from spamweir_worker.kafka.codec.batches import NO_CODEC, Batch
+from spamweir_worker.kafka.codec.batches import Batch
+from spamweir_worker.kafka.codec.compression import NO_CODEC
 from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.unpacking import SLICE_BYTES, unpack

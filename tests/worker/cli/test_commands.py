@@ -19,7 +19,7 @@ from spamweir_worker.client.live import read_model
 from spamweir_worker.client.sending import send_user_report
 from spamweir_worker.client.tailing import tail_verdicts
 from spamweir_worker.kafka.admin import Admin
-from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
+from spamweir_worker.kafka.codec.unpacking import MAX_RECORD_BYTES
 from tests.worker.deployment import SPAM, eventually
 
 
@@ -146,7 +146,7 @@ def test_restore_says_what_it_left_out_and_when_it_was_refused(deployment, tmp_p
 
 
 def test_a_report_that_the_learner_would_not_get_is_refused(deployment):
-    for text in (random.Random(0).randbytes(2 << 20).hex(), "a" * MAX_DECOMPRESSED_BYTES):
+    for text in (random.Random(0).randbytes(2 << 20).hex(), "a" * MAX_RECORD_BYTES):
         with pytest.raises(UserError, match="too large for topic"):
             send_user_report(deployment.cluster, text, "spam", "u1")
 

@@ -16,9 +16,9 @@ from spamweir_worker.control import Command, Restore, RestoreChunk, Teach, encod
 from spamweir_worker.formats import schemas
 from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
-from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
 from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD
 from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.codec.unpacking import MAX_RECORD_BYTES
 from spamweir_worker.kafka.failures import as_user_errors
 from spamweir_worker.kafka.topic_limits import within_size_limit
 from spamweir_worker.kafka.writer import Writer
@@ -121,7 +121,7 @@ def _send(writer: Writer, topic: Topic, value: bytes, description: str) -> int:
     """Send one record, and return the offset after it. Raises UserError if it is too large."""
     record = Records.of([value])
     if (
-        len(value) + LONE_RECORD_OVERHEAD > MAX_DECOMPRESSED_BYTES
+        len(value) + LONE_RECORD_OVERHEAD > MAX_RECORD_BYTES
         or not within_size_limit(topic, record).all()
     ):
         raise UserError(
