@@ -1,11 +1,13 @@
 """Records that an output topic refuses, on the real broker: none is tried for ever, or lost."""
 
 import base64
+import gzip
 import json
 import random
 import sys
 
 import pytest
+import zstandard
 from kafka.errors import KafkaError
 
 from spamweir_worker.kafka.admin import Admin, Topic
@@ -78,6 +80,20 @@ def test_the_broker_takes_what_is_within_the_size_limit(deployment, config):
     codec = config.get("compression.type", "producer")
     shrinks = [codec in ("producer", "gzip", "zstd"), codec != "uncompressed"]
     assert fits.tolist() == [*shrinks, False] + [True] * 5
+
+
+def test_a_record_that_only_gzip_makes_small_enough_is_written(deployment):
+    name = deployment.cluster.output_topic
+    value = bytes(random.Random(0).choices(b"acgt", k=MIB))
+    by_gzip, by_zstd = len(gzip.compress(value, 6)), len(zstandard.compress(value))
+    assert by_gzip + 2000 < by_zstd
+    deployment.create(name, config={"max.message.bytes": by_gzip + 1000})
+
+    with Admin(deployment.cluster) as admin, Writer(deployment.cluster) as writer:
+        writer.write(admin.find(name), Records.of([value]))
+        writer.commit()
+
+    assert [each.value() for each in deployment.read(name)] == [value]
 
 
 def test_a_message_that_grows_when_the_broker_compresses_it_stalls_nothing(deployment):

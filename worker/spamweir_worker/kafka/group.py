@@ -29,6 +29,8 @@ POLL_SECONDS = 1
 FIRST_FETCH_MS = 100
 """The wait of a first fetch. It is short, since readiness needs an answer from every partition."""
 MAX_DRAIN_SECONDS = 0.5
+MAX_BATCH_BYTES_TO_PREFETCH = 8 << 20
+"""After a larger batch there is no prefetch: the client holds a response three times over."""
 PROBE_SECONDS = 5
 STUCK_SECONDS = 30
 SAME_TOPIC_SECONDS = 0.5
@@ -222,7 +224,10 @@ class GroupReader:
         """
         deadline = time.monotonic() + MAX_DRAIN_SECONDS
         while fetched:
-            if self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
+            # Only its first batch can take a partition's answer past the fetch size.
+            largest = max(len(batches[0].body) for batches in fetched.values())
+            # When caught up, a prefetch would only delay newer records.
+            if self.lag() != 0 and largest <= MAX_BATCH_BYTES_TO_PREFETCH:
                 private_consumer.prefetch(self._consumer)
             for topic in sorted({partition.topic for partition in fetched}):
                 batches = (batch for key in fetched if key.topic == topic for batch in fetched[key])

@@ -63,10 +63,18 @@ def safe_batch_bytes(topic: Topic) -> int:
     return min(int(_size_limit(topic) / growth), refusals_of(topic).max_batch_bytes)
 
 
-def codec_for_large(topic: Topic) -> int:
-    """For a record past `safe_batch_bytes`: the topic's own codec, or else the strongest."""
+def compress_large(topic: Topic, body: bytes) -> tuple[int, bytes]:
+    """The codec and the bytes for a batch past `safe_batch_bytes`. They may still be too many.
+
+    A topic's own codec spares the broker from compressing again. For other topics zstd is tried,
+    and then gzip, by which a producer may have made the same record smaller.
+    """
     own = _own_codec(topic)
-    return ZSTD if own is None else own
+    for codec in (ZSTD, GZIP) if own is None else (own,):
+        compressed = COMPRESSORS[codec](body)
+        if HEADER.size + len(compressed) <= _size_limit(topic):
+            break
+    return codec, compressed
 
 
 def within_size_limit(topic: Topic, records: Records) -> Mask:
@@ -74,7 +82,7 @@ def within_size_limit(topic: Topic, records: Records) -> Mask:
     fits = ~_is_large(topic, records)
     for row in np.flatnonzero(~fits):
         (packed,) = pack(records[np.array([row])], 1, NO_LIMIT)
-        compressed = COMPRESSORS[codec_for_large(topic)](packed.body)
+        _, compressed = compress_large(topic, packed.body)
         fits[row] = HEADER.size + len(compressed) <= _size_limit(topic)
     return fits
 

@@ -17,7 +17,7 @@ from spamweir_worker.kafka.failures import FatalError, explaining_denial
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.private_api import producer as private_producer
 from spamweir_worker.kafka.refusals import BrokerRefusals, SentBatch, refusals_of
-from spamweir_worker.kafka.topic_limits import codec_for_large, safe_batch_bytes, were_refused
+from spamweir_worker.kafka.topic_limits import compress_large, safe_batch_bytes, were_refused
 
 MAX_BATCH_BYTES = 1 << 20
 
@@ -77,7 +77,10 @@ class Writer:
         safe_bytes = safe_batch_bytes(topic)
         for packed in pack(records, topic.partition_count, min(safe_bytes, MAX_BATCH_BYTES)):
             size, rows = HEADER.size + len(packed.body), packed.rows
-            codec = LZ4 if size <= safe_bytes else codec_for_large(topic)
+            codec = LZ4
+            if size > safe_bytes:
+                codec, body = compress_large(topic, packed.body)
+                packed = packed._replace(body=body, is_compressed=True)
             sent = SentBatch(size, records.topic, records.partitions[rows], records.offsets[rows])
             with explaining_denial("Write", "Topic", topic.name):
                 delivery = private_producer.Delivery(

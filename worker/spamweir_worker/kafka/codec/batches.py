@@ -10,7 +10,7 @@ from kafka import TopicPartition
 from kafka.errors import CorruptRecordError
 
 from spamweir.errors import UserError
-from spamweir_worker.kafka.codec.compression import NO_CODEC
+from spamweir_worker.kafka.codec.compression import NO_CODEC, Body
 
 MAX_RESPONSE_BYTES = 2**31 - 1
 """The protocol's limit. A fetch holds a whole batch, so with a lower one it could fail for ever."""
@@ -40,7 +40,7 @@ class Batch(msgspec.Struct, gc=False):
     """The broker's clock, in `base_timestamp`, stands for that of every record."""
     codec: int
     count: int
-    body: bytes
+    body: Body
     header: bytes = b""
     """The header and the body together are the batch as Kafka stores it."""
 
@@ -54,18 +54,19 @@ def committed_batches(
     """
     upcoming = deque(sorted(aborted))
     aborting: set[int] = set()
+    view = memoryview(fetched)
     for start, end in _bounds(fetched, source):
         (base, _, epoch, _, crc, flags, last, time, max_time, producer, _, _, count) = (
             HEADER.unpack_from(fetched, start)
         )
-        if crc32c(fetched[start + CRC_COVERS_FROM : end]) != crc:
+        if crc32c(view[start + CRC_COVERS_FROM : end]) != crc:
             raise CorruptRecordError(f"bad checksum in {_place(source, base)}")
         while upcoming and upcoming[0][0] <= base + last:
             aborting.add(upcoming.popleft()[1])
 
-        codec, body = flags & CODEC_BITS, fetched[start + HEADER.size : end]
+        codec, body = flags & CODEC_BITS, view[start + HEADER.size : end]
         if flags & CONTROL or (flags & TRANSACTIONAL and producer in aborting) or not count:
-            codec, count, body = NO_CODEC, 0, b""
+            codec, count, body = NO_CODEC, 0, view[:0]
         if flags & CONTROL:  # A producer has one transaction open, so any marker ends that one.
             aborting.discard(producer)
         appended = bool(flags & LOG_APPEND_TIME)

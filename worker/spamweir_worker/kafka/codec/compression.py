@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import lz4.frame
 import snappy
@@ -9,9 +10,13 @@ import zstandard
 from kafka.codec import gzip_encode, lz4_encode, snappy_encode, zstd_encode
 from kafka.errors import CorruptRecordError
 
+Body = bytes | memoryview
+
 NO_CODEC, GZIP, SNAPPY, LZ4, ZSTD = range(5)
 
 PIECE_BYTES = 1 << 20
+GZIP_LEVEL = 6
+"""The default of brokers and most producers. The highest level can be ten times as slow."""
 GZIP_FRAMING = 16 + zlib.MAX_WBITS
 GZIP_INPUT_BYTES = 64 << 10
 """zlib copies the input that it has not used yet at each step, so it gets a little at a time."""
@@ -21,15 +26,14 @@ XERIAL_LENGTH_BYTES = 4
 
 COMPRESSORS: dict[int, Callable[[bytes], bytes]] = {
     NO_CODEC: bytes,
-    GZIP: gzip_encode,
+    GZIP: partial(gzip_encode, compresslevel=GZIP_LEVEL),
     SNAPPY: snappy_encode,
     LZ4: lz4_encode,
     ZSTD: zstd_encode,
 }
-"""The functions that the producer uses."""
 
 
-def decompress(codec: int, body: bytes) -> Iterator[bytes]:
+def decompress(codec: int, body: Body) -> Iterator[bytes]:
     """The body in pieces, none of them empty. Raises CorruptRecordError."""
     try:
         yield from filter(None, _DECOMPRESSORS[codec](body))
@@ -39,11 +43,12 @@ def decompress(codec: int, body: bytes) -> Iterator[bytes]:
         raise CorruptRecordError("a record batch cannot be decompressed") from error
 
 
-def _plain_pieces(body: bytes) -> Iterator[bytes]:
-    return (body[start : start + PIECE_BYTES] for start in range(0, len(body), PIECE_BYTES))
+def _plain_pieces(body: Body) -> Iterator[bytes]:
+    for start in range(0, len(body), PIECE_BYTES):
+        yield bytes(body[start : start + PIECE_BYTES])
 
 
-def _gzip_pieces(body: bytes) -> Iterator[bytes]:
+def _gzip_pieces(body: Body) -> Iterator[bytes]:
     stream = zlib.decompressobj(GZIP_FRAMING)
     for start in range(0, len(body), GZIP_INPUT_BYTES):
         unused = body[start : start + GZIP_INPUT_BYTES]
@@ -54,9 +59,9 @@ def _gzip_pieces(body: bytes) -> Iterator[bytes]:
             unused = stream.unused_data if stream.eof else stream.unconsumed_tail
 
 
-def _snappy_pieces(body: bytes) -> Iterator[bytes]:
+def _snappy_pieces(body: Body) -> Iterator[bytes]:
     """Java writes small blocks. librdkafka writes one, which holds at most 22 times its size."""
-    if not body.startswith(XERIAL_MAGIC):
+    if body[: len(XERIAL_MAGIC)] != XERIAL_MAGIC:
         yield from _plain_pieces(snappy.decompress(body))
         return
     end = XERIAL_HEADER_BYTES
@@ -66,7 +71,7 @@ def _snappy_pieces(body: bytes) -> Iterator[bytes]:
         yield from _plain_pieces(snappy.decompress(body[start:end]))
 
 
-def _lz4_pieces(body: bytes) -> Iterator[bytes]:
+def _lz4_pieces(body: Body) -> Iterator[bytes]:
     context, unused = lz4.frame.create_decompression_context(), memoryview(body)
     while unused:
         piece, used, _ = lz4.frame.decompress_chunk(context, unused, PIECE_BYTES)
@@ -74,7 +79,7 @@ def _lz4_pieces(body: bytes) -> Iterator[bytes]:
         yield piece
 
 
-def _zstd_pieces(body: bytes) -> Iterator[bytes]:
+def _zstd_pieces(body: Body) -> Iterator[bytes]:
     stream = zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True)
     while piece := stream.read(PIECE_BYTES):
         yield piece

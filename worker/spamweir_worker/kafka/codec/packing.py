@@ -24,6 +24,7 @@ class PackedBatch(NamedTuple):
     body: bytes
     rows: Ints
     """Which of the packed records it holds."""
+    is_compressed: bool = False
 
 
 def pack(records: Records, partition_count: int, max_batch_bytes: int) -> Iterator[PackedBatch]:

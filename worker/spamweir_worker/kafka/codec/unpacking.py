@@ -12,7 +12,7 @@ from kafka.errors import CorruptRecordError
 
 from spamweir.compiled import kernel
 from spamweir_worker.kafka.codec.batches import Batch
-from spamweir_worker.kafka.codec.compression import NO_CODEC, decompress
+from spamweir_worker.kafka.codec.compression import NO_CODEC, Body, decompress
 from spamweir_worker.kafka.codec.headers import Headers
 from spamweir_worker.kafka.codec.pieces import PieceReader
 from spamweir_worker.kafka.codec.records import Records, Unread, UnreadReason
@@ -45,7 +45,7 @@ def unpack(topic: str, batches: Iterable[Batch]) -> Iterator[Slice]:
     records that are malformed or past a limit come out as `Records.unread`.
     """
     gathered: list[Batch] = []
-    bodies: list[bytes] = []
+    bodies: list[Body] = []
     size = 0
     for batch in batches:
         body = _small_body(batch)
@@ -61,7 +61,7 @@ def unpack(topic: str, batches: Iterable[Batch]) -> Iterator[Slice]:
     yield from _joined(topic, gathered, bodies)
 
 
-def _small_body(batch: Batch) -> bytes | None:
+def _small_body(batch: Batch) -> Body | None:
     """The decompressed body, or None if it is larger than a slice or damaged."""
     if batch.codec == NO_CODEC:
         return batch.body if len(batch.body) <= SLICE_BYTES else None
@@ -75,7 +75,7 @@ def _small_body(batch: Batch) -> bytes | None:
     return None
 
 
-def _joined(topic: str, batches: list[Batch], bodies: list[bytes]) -> Iterator[Slice]:
+def _joined(topic: str, batches: list[Batch], bodies: list[Body]) -> Iterator[Slice]:
     """One slice for all the batches, unless one is malformed: then each is read by itself."""
     try:
         if batches:
@@ -132,7 +132,7 @@ def _unread(topic: str, batch: Batch, reason: UnreadReason, start: int, stop: in
     return Slice(records, {batch.partition: stop})
 
 
-def _parse(topic: str, batches: list[Batch], bodies: list[bytes]) -> Slice:
+def _parse(topic: str, batches: list[Batch], bodies: list[Body]) -> Slice:
     """Takes each batch's decompressed body. Raises CorruptRecordError."""
 
     def each(name: str) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any
 from kafka import KafkaProducer, TopicPartition
 from kafka.errors import KafkaError, KafkaTimeoutError, for_code
 from kafka.producer.producer_batch import ProducerBatch
+from kafka.record.default_records import DefaultRecordBatchBuilder
 from kafka.record.memory_records import MemoryRecordsBuilder
 
 from spamweir_worker.kafka.codec.batches import FORMAT_VERSION
@@ -15,12 +16,22 @@ OnError = Callable[[type[KafkaError], list[int]], None]
 """Takes the broker's error for a batch, and the places in it of any records that it names."""
 
 
+class _AlreadyCompressed(DefaultRecordBatchBuilder):
+    __slots__ = ()
+
+    def _maybe_compress(self) -> bool:
+        return True
+
+
 class _WatchedBatch(ProducerBatch):
     on_error: OnError
 
 
 class Delivery:
-    """Queues one batch in the producer, and lets the caller wait for the broker's ack."""
+    """Queues one batch in the producer, and lets the caller wait for the broker's ack.
+
+    The sender's thread compresses it with `codec`, unless that is done already.
+    """
 
     def __init__(
         self,
@@ -35,6 +46,8 @@ class Delivery:
         builder = MemoryRecordsBuilder(FORMAT_VERSION, codec, batch_size=0)
         builder.skip(packed.n_records)
         encoded = builder._builder
+        if packed.is_compressed:
+            encoded.__class__ = _AlreadyCompressed
         encoded._buffer += packed.body
         encoded._num_records, encoded._last_offset = packed.n_records, packed.n_records - 1
         encoded._first_timestamp = packed.base_timestamp
