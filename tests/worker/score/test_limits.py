@@ -4,18 +4,25 @@ import json
 import random
 import re
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatch
+from kafka.record.util import encode_varint
 
 from spamweir_worker.formats.dead_letters import DeadLetters
 from spamweir_worker.kafka.admin import Topic
+from spamweir_worker.kafka.clients import batch_producer
+from spamweir_worker.kafka.codec.compression import ZSTD
 from spamweir_worker.kafka.codec.headers import decode_headers
+from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
-from spamweir_worker.kafka.codec.unpacking import MAX_RECORD_BYTES
+from spamweir_worker.kafka.codec.unpacking import MAX_DECOMPRESSED_BATCH_BYTES, MAX_RECORD_BYTES
+from spamweir_worker.kafka.private_api.producer import Delivery, send_now
 from spamweir_worker.kafka.topic_limits import within_size_limit
 from tests.worker.deployment import HAM, SPAM
 from tests.worker.score.letters import whole_dead_letters
@@ -25,6 +32,13 @@ BIG = {"compression.type": "zstd", "message.max.bytes": 10**8 + 10**6}
 
 def noise(size):
     return random.Random(size).randbytes(size)
+
+
+def varints(*numbers):
+    encoded = bytearray()
+    for number in numbers:
+        encode_varint(number, encoded.append)
+    return bytes(encoded)
 
 
 @given(st.integers(0, 3000), st.integers(0, 9000), st.integers(0, 3000))
@@ -117,3 +131,28 @@ def test_a_huge_message_with_an_emoji_takes_a_bounded_multiple_of_its_size(deplo
 
     assert len(deployment.verdicts(4)) == 4
     assert peak_bytes() - before < 12 * size
+
+
+def test_past_the_limit_on_a_batch_the_rest_is_one_dead_letter_with_its_bytes(deployment):
+    topic, size = deployment.cluster.input_topic, MAX_DECOMPRESSED_BATCH_BYTES
+    deployment.create(topic)
+    (first,) = pack(Records.of([b'{"id": "before", "text": "hello"}']), 1, size)
+    # No client makes a record this large. Attributes, time, offset, no key, the value's length:
+    start = varints(0, 0, 1, -1, size)
+    zstd = zstandard.ZstdCompressor(level=1).compressobj()
+    pieces = [first.body, varints(len(start) + size + 1), start, *[bytes(size >> 10)] * 1024, b"\0"]
+    body = b"".join(map(zstd.compress, pieces)) + zstd.flush()
+    packed = first._replace(n_records=2, body=body, is_compressed=True)
+    with closing(batch_producer(deployment.cluster)) as producer:
+        producer.partitions_for(topic)
+        delivery = Delivery(producer, topic, packed, ZSTD, print)
+        send_now(producer)
+        delivery.wait(60)
+    deployment.send([{"id": "next batch", "text": "hello"}])
+    deployment.start()
+
+    assert [each["id"] for each in deployment.verdicts(2)] == ["before", "next batch"]
+    ((origin, batch),) = whole_dead_letters(deployment).items()
+    assert origin == (1, "too_large")
+    assert batch.endswith(body)
+    assert DefaultRecordBatch(batch).validate_crc()

@@ -77,6 +77,7 @@ class GroupReader:
         self._on_gap, self._offset_metadata = on_gap, offset_metadata
         self._admin, self._topics = admin, topics
         self._uncommitted: dict[TopicPartition, int] = {}
+        self._first_offsets: dict[TopicPartition, int] = {}
         self._uncommitted_gaps: Counter[str] = Counter()
         self._is_unpacking = False
         self._last_answer = self._last_caught_up = self._last_check = time.monotonic()
@@ -145,7 +146,7 @@ class GroupReader:
 
     def take_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
         """The offsets that cover what was handed out since the last call."""
-        offsets, self._uncommitted = self._uncommitted, {}
+        offsets, self._uncommitted = self._take_first_offsets() | self._uncommitted, {}
         if not offsets:
             return {}
         self._check_topics()
@@ -181,9 +182,10 @@ class GroupReader:
         self.has_rebalanced = self.member != previous
         if self.has_rebalanced:
             self._uncommitted.clear()
+            self._first_offsets.clear()
             self._uncommitted_gaps.clear()
         if new:
-            self._start_at_earliest(new)
+            self._first_offsets |= self._seek_to_earliest(new)
         for partition, offset in gone.items():
             self._skip_gap(partition, offset)
         return fetched
@@ -196,25 +198,33 @@ class GroupReader:
         for topic in self._topics:
             self._admin.check_not_deleted(topic)
 
-    def _start_at_earliest(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
-        """Seek there, and have that committed even if no record follows.
-
-        With no offset, an autoscaler takes a partition's whole end offset for its lag, and records
-        that retention deletes unread are not counted.
-        """
+    def _seek_to_earliest(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
         starts: dict[TopicPartition, int] = self._consumer.beginning_offsets(partitions)
         for partition, start in starts.items():
             self._consumer.seek(partition, start)
-        self._uncommitted |= starts
         return starts
+
+    def _take_first_offsets(self) -> dict[TopicPartition, int]:
+        """The starts of partitions that had no offset, to commit even if no record follows.
+
+        With no offset, an autoscaler takes a partition's whole end offset for its lag, and records
+        that retention deletes unread are not counted. Each waits for an answer to a fetch, since
+        a denied commit would not name its topic.
+        """
+        return {
+            partition: self._first_offsets.pop(partition)
+            for partition in self._first_offsets.keys() & self.partitions
+            if partition in self._uncommitted or self._consumer.highwater(partition) is not None
+        }
 
     def _skip_gap(self, partition: TopicPartition, offset: int) -> None:
         """Go on from the earliest offset, because the wanted one has been deleted."""
-        earliest = self._start_at_earliest([partition])[partition]
+        earliest = self._seek_to_earliest([partition])[partition]
         log.warning(
             "Offset %d is gone from topic %s, partition %d: going on from the earliest, %d",
             *(offset, *partition, earliest),
         )
+        self._uncommitted[partition] = earliest
         self._uncommitted_gaps[partition.topic] += max(earliest - offset, 0)
 
     def _unpack(self, fetched: dict[TopicPartition, list[Batch]]) -> Iterator[Records]:
