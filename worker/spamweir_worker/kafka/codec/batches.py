@@ -21,6 +21,8 @@ PREFIX = struct.Struct(">qi4xb")
 LENGTH_ENDS_AT = 12
 CRC_COVERS_FROM = 21
 FORMAT_VERSION = 2
+MIN_VIEW_BYTES = 4096
+"""A smaller batch is copied out of its fetch, which is quicker than making a view of it."""
 
 CODEC_BITS = 0x07
 LOG_APPEND_TIME = 0x08
@@ -59,14 +61,15 @@ def committed_batches(
         (base, _, epoch, _, crc, flags, last, time, max_time, producer, _, _, count) = (
             HEADER.unpack_from(fetched, start)
         )
-        if crc32c(view[start + CRC_COVERS_FROM : end]) != crc:
+        data: Body = fetched if end - start < MIN_VIEW_BYTES else view
+        if crc32c(data[start + CRC_COVERS_FROM : end]) != crc:
             raise CorruptRecordError(f"bad checksum in {_place(source, base)}")
         while upcoming and upcoming[0][0] <= base + last:
             aborting.add(upcoming.popleft()[1])
 
-        codec, body = flags & CODEC_BITS, view[start + HEADER.size : end]
+        codec, body = flags & CODEC_BITS, data[start + HEADER.size : end]
         if flags & CONTROL or (flags & TRANSACTIONAL and producer in aborting) or not count:
-            codec, count, body = NO_CODEC, 0, view[:0]
+            codec, count, body = NO_CODEC, 0, b""
         if flags & CONTROL:  # A producer has one transaction open, so any marker ends that one.
             aborting.discard(producer)
         appended = bool(flags & LOG_APPEND_TIME)
