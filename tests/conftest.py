@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 
 # Every kernel runs with bounds checks under test, in workers that tests start too.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / "numba-checked")
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / "kernels")
 # Or OpenBLAS's idle threads would spin in each of the many processes that tests start.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 

@@ -12,6 +12,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
+from spamweir.compiled.cache import enable_caching
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Hot loops index through this: for an unsigned index, Numba adds no test for a negative one.
@@ -33,7 +35,9 @@ def inlined(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+    dispatcher = numba.njit(nogil=True, **options)(function)
+    enable_caching(dispatcher, function)
+    return cast(Function, dispatcher)
 
 
 def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
