@@ -22,7 +22,12 @@ BROKER_FIXTURES = {"broker", "secured"}
 # and one for all other tests. A lane's tests share brokers and workers. The first match counts.
 KAFKA_LANES = {
     "storms": ("worker/faults/test_storms", "worker/faults/test_outages"),
-    "own-brokers": ("worker/faults/test_dropped_markers", "worker/dev", "deploy"),
+    "own-brokers": (
+        "worker/faults/test_dropped_markers",
+        "worker/kafka/test_topic_policy",
+        "worker/dev",
+        "deploy",
+    ),
     "faults": ("worker/faults",),
     "operating": ("worker/security", "worker/cli"),
     "loops": ("",),

@@ -1,8 +1,10 @@
 """Looking at topics, groups and transactions, and making topics."""
 
 import logging
+import shlex
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -29,8 +31,10 @@ from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.clients import REQUEST_SECONDS, admin_client
 from spamweir_worker.kafka.failures import (
     NO_COORDINATOR,
+    FatalError,
     RetriableError,
     TopicDeletedError,
+    describe,
     explaining_denial,
     missing_acl,
 )
@@ -63,10 +67,19 @@ class Topic:
             raise TopicDeletedError(f"Topic {self.name} was deleted")
 
 
+class TopicRefusedError(UserError):
+    def __init__(self, name: str, reason: str, command: str) -> None:
+        super().__init__(
+            f"Cannot create topic {name}: {reason}. Have an administrator run `{command}`, "
+            "or the nearest to it that the cluster allows."
+        )
+        self.reason = reason
+
+
 class Admin:
     def __init__(self, cluster: Cluster) -> None:
         self.client = admin_client(cluster)
-        self._group = cluster.group
+        self.cluster = cluster
 
     def __enter__(self) -> Self:
         return self
@@ -97,26 +110,32 @@ class Admin:
         partition_count: int = BROKER_DEFAULT,
         config: Mapping[str, object] | None = None,
     ) -> Topic:
-        """The topic as it is, or made with these settings if there is none."""
+        """The topic as it is, or made with these settings if there is none.
+
+        Raises TopicRefusedError if the cluster will not make it so.
+        """
         if topic := self.find(name):
             return topic
-        wanted = {
-            "num_partitions": partition_count,
-            "configs": {key: str(value) for key, value in (config or {}).items()},
-        }
-        (response,) = self.client.create_topics({name: wanted}, raise_errors=False)["topics"]
-        error = for_code(response["error_code"])
-        if error is NoError:
+        with suppress(TopicAlreadyExistsError):  # Another replica may have been quicker.
+            self._create(name, partition_count, config or {})
             log.info("Created topic %s", name)
-        elif error is TopicAuthorizationFailedError:
-            raise missing_acl("Create", "Topic", name)
-        elif error is not TopicAlreadyExistsError:  # Another replica may have been quicker.
-            problem = f"Cannot create topic {name}: {response['error_message']}".rstrip(".")
-            raise RetriableError(problem) if _is_retriable(error) else UserError(f"{problem}.")
         self.client.wait_for_topics([name])
         if topic := self.find(name):
             return topic
         raise StaleMetadata(f"not every broker knows topic {name} yet")
+
+    def preview(
+        self, name: str, partition_count: int, config: Mapping[str, object]
+    ) -> dict[str, str] | None:
+        """The settings that a topic made so would have, or None if the cluster would refuse it."""
+        try:
+            response = self._create(name, partition_count, config, validate_only=True)
+        except TopicRefusedError:
+            return None
+        except TopicAlreadyExistsError:
+            raise StaleMetadata(f"topic {name} has just been made") from None
+        defaults = {key: each["value"] for key, each in response.get("configs", {}).items()}
+        return defaults | {key: str(value) for key, value in config.items()}
 
     def committed(self, group: str, topic: str) -> dict[TopicPartition, OffsetAndMetadata]:
         with explaining_denial("Describe", "Group", group):
@@ -145,7 +164,7 @@ class Admin:
     def transaction_state(self, transactional_id: str) -> TransactionState | None:
         """The id's state, or None if the id is new or the broker is too old to say."""
         try:
-            with explaining_denial("Write", "TransactionalId", f"{self._group}.*"):
+            with explaining_denial("Write", "TransactionalId", f"{self.cluster.group}.*"):
                 found = _retry_until_coordinated(
                     self.client.describe_transactions, [transactional_id]
                 )
@@ -174,6 +193,26 @@ class Admin:
 
     def starts(self, topic: Topic) -> dict[TopicPartition, int]:
         return self._offsets(topic, OffsetSpec.EARLIEST)
+
+    def _create(
+        self, name: str, partition_count: int, config: Mapping[str, object], **options: bool
+    ) -> dict[str, Any]:
+        configs = {key: str(value) for key, value in config.items()}
+        wanted = {name: {"num_partitions": partition_count, "configs": configs}}
+        (response,) = self.client.create_topics(wanted, raise_errors=False, **options)["topics"]
+        error = for_code(response["error_code"])
+        if error is NoError:
+            return dict(response)
+        if error is TopicAlreadyExistsError:
+            raise error(name)
+        command = _command_to_create(self.cluster, name, partition_count, configs)
+        if error is TopicAuthorizationFailedError:
+            denial = describe(missing_acl("Create", "Topic", name))
+            raise FatalError(f"{denial}, or have an administrator run `{command}`")
+        reason = (response["error_message"] or error.message).rstrip(".")
+        if _is_retriable(error):
+            raise RetriableError(f"Cannot create topic {name}: {reason}")
+        raise TopicRefusedError(name, reason, command)
 
     def _describe(self, name: str) -> dict[str, Any] | None:
         (described,) = self.client.describe_topics([name])
@@ -208,3 +247,17 @@ def _retry_until_coordinated(request: Callable[[Any], Any], argument: object) ->
 def _is_retriable(error: Any) -> bool:
     """Whether creating a topic may work later. A starting cluster has too few brokers up."""
     return issubclass(error, errors.RetriableError | InvalidReplicationFactorError)
+
+
+def _command_to_create(
+    cluster: Cluster, name: str, partition_count: int, config: Mapping[str, str]
+) -> str:
+    words = ["kafka-topics.sh", "--bootstrap-server", ",".join(cluster.servers)]
+    if cluster.connection.security_protocol != "PLAINTEXT":
+        words += ["--command-config", "admin.properties"]
+    words += ["--create", "--topic", name]
+    if partition_count != BROKER_DEFAULT:
+        words += ["--partitions", str(partition_count)]
+    for key, value in config.items():
+        words += ["--config", f"{key}={value}"]
+    return shlex.join(words)
