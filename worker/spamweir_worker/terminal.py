@@ -31,7 +31,6 @@ def console() -> "Console":
     """Standard output, where no string is read as markup."""
     from rich.console import Console
 
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     return Console(markup=False, emoji=False, highlight=False)
 
 

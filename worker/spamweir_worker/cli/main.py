@@ -18,6 +18,7 @@ from spamweir_worker.cli.schema import schema
 from spamweir_worker.cli.status import status
 from spamweir_worker.cli.tail import tail
 from spamweir_worker.cli.train import train
+from spamweir_worker.standard_streams import guarded_streams
 from spamweir_worker.terminal import printable
 
 app = typer.Typer(
@@ -43,9 +44,13 @@ app.add_typer(model, name="model")
 
 def main() -> None:
     try:
-        sys.exit(app(standalone_mode=False))
+        with guarded_streams():
+            sys.exit(app(standalone_mode=False))
     except UserError as error:
         sys.exit(f"spamweir: {printable(str(error))}")
+    except OSError as error:  # Such as a full disk under the temporary folder.
+        cause = ": ".join(str(each) for each in (error.filename, error.strerror or error) if each)
+        sys.exit(f"spamweir: {printable(cause)}.")
     except typer.TyperException as error:
         if message := " ".join(error.format_message().split()):  # Empty after printing the help.
             print(f"spamweir: {printable(message)}", file=sys.stderr)
