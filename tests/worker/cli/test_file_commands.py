@@ -225,5 +225,5 @@ def test_a_full_disk_is_one_line(model, labelled):
     with Path("/dev/full").open("wb") as full:
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode
-    assert "spamweir: Cannot write the verdicts: No space left on device." in result.stderr
+    assert "spamweir: Cannot write to standard output: No space left on device." in result.stderr
     assert "Traceback" not in result.stderr

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 from sklearn.metrics import roc_curve
 
+from spamweir.atomic import atomic_write
 from spamweir.datasets import Corpus
-from spamweir.errors import UserError
 from spamweir.evaluation.candidates import SpamweirCandidate
 from spamweir.evaluation.metrics import EVEN_ODDS, Labels, Scores, figures
 from spamweir.evaluation.results import Evaluation
@@ -39,10 +39,8 @@ def plot(
     for axes in figure.axes:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
-    try:
-        figure.savefig(path)
-    except (OSError, ValueError) as error:
-        raise UserError(f"Cannot write {path}: {error}.") from None
+    with atomic_write(path) as file:
+        figure.savefig(file, format=path.suffix.removeprefix("."))
 
 
 def _learning_curve(axes: Axes, corpus: Corpus, curve: Curve) -> None:

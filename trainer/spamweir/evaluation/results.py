@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from spamweir.atomic import atomic_write
 from spamweir.datasets import Corpus
-from spamweir.errors import UserError
 from spamweir.evaluation.candidates import RowNumbers
 from spamweir.evaluation.metrics import (
     EVEN_ODDS,
@@ -117,8 +117,5 @@ def _worst(corpus: Corpus, scores: Scores, mistakes: RowNumbers, label: str) -> 
 
 def write_scores(path: Path, scores: Scores) -> None:
     """One a line, at full precision. A row that was only learned has `nan`."""
-    try:
-        with path.open("w", encoding="ascii") as file:
-            file.writelines(f"{score!r}\n" for score in scores.tolist())
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+    with atomic_write(path) as file:
+        file.writelines(f"{score!r}\n".encode() for score in scores.tolist())

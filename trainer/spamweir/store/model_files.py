@@ -1,8 +1,6 @@
 """Model files: the entries of a model as plain data, which loads without running code."""
 
-import os
 import pickle
-import tempfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import NoReturn
 import joblib
 import msgspec
 
+from spamweir.atomic import atomic_write
 from spamweir.errors import UserError
 from spamweir.store.lessons import Entry, decode_entry, encode_entry
 
@@ -34,17 +33,8 @@ def save_model(path: Path, entries: Mapping[bytes, Entry]) -> None:
         "entries": packed,
         "crc32": zlib.crc32(packed),
     }
-    try:
-        with tempfile.TemporaryDirectory(prefix=".spamweir-", dir=path.parent) as folder:
-            temporary = Path(folder, "model")
-            temporary.touch(mode=0o600)
-            with temporary.open("wb") as file:
-                joblib.dump(content, file, protocol=PICKLE_PROTOCOL)
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(path)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+    with atomic_write(path, private=True) as file:
+        joblib.dump(content, file, protocol=PICKLE_PROTOCOL)
 
 
 def read_entries(path: Path) -> dict[bytes, Entry]:

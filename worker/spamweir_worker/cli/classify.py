@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from spamweir.errors import UserError
 from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.file_options import Format, TextColumn, reading_progress
 from spamweir_worker.cli.model_option import ModelFile, open_filter
@@ -42,15 +41,6 @@ def classify(
         messages, ids = read_messages(file, ReadOptions(text_column, format=file_format, note=note))
     with progress("Classifying", len(messages), shown=not sys.stdout.isatty()) as advance:
         for count, lines in verdict_lines(spam_filter, messages, ids):
-            _write(lines)
+            sys.stdout.buffer.write(lines)
+            sys.stdout.buffer.flush()
             advance(count)
-
-
-def _write(lines: bytes) -> None:
-    try:
-        sys.stdout.buffer.write(lines)
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise  # As after `| head`, on which typer ends quietly.
-    except OSError as error:
-        raise UserError(f"Cannot write the verdicts: {error.strerror}.") from None
