@@ -1,5 +1,6 @@
 """The pages that list what the code offers stay true to it."""
 
+import json
 import re
 from pathlib import Path
 
@@ -33,10 +34,19 @@ def test_the_settings_page_lists_every_flag_with_its_default():
     assert dict(rows) == {option.opts[0]: shown(default_of(option)) for option in options}
 
 
+def parsed(schema):
+    """Releases of msgspec differ in the order of alternatives, which means nothing."""
+
+    def in_order(node):
+        return node | {"anyOf": sorted(node.get("anyOf", ()), key=repr)}
+
+    return json.loads(schema, object_hook=in_order)
+
+
 @pytest.mark.parametrize("name", ["message", "report", "verdict"])
 def test_the_schemas_are_those_of_the_code(name):
     printed = CliRunner().invoke(app, ["schema", name]).stdout
-    assert (DOCS / "schemas" / f"{name}.json").read_text() == printed
+    assert parsed((DOCS / "schemas" / f"{name}.json").read_text()) == parsed(printed)
 
 
 def test_every_reason_for_a_dead_letter_is_explained():
