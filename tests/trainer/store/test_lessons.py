@@ -62,7 +62,7 @@ def test_a_newer_format_is_refused():
         encode_entry(TRAFFIC).replace(b"\2\0\0\0", N_BUCKETS.to_bytes(4, "little")),
         encode_entry(TRAFFIC).replace(b"\2\0\0\0", b"\1\0\0\0"),
         encode_entry(TRAFFIC).replace(b"\xc4\2\3\24", b"\xc4\1\3"),
-        b"\1\x96" + encode_entry(LESSON)[2:] + b"\x91" * 100_000 + b"\0",
+        b"\1\x96" + encode_entry(LESSON)[2:] + b"\x91" * 10_000_000 + b"\0",  # Past any stack.
     ],
     ids=lambda value: value[:8].hex(),
 )
