@@ -79,6 +79,13 @@ def test_variables_do_what_flags_do(invoke):
     }
 
 
+@pytest.mark.parametrize(
+    "flags", ["--request-timeout-ms 30000", "--client-setting request.timeout.ms=30000"]
+)
+def test_the_request_timeout_can_be_given_in_either_way(invoke, flags):
+    assert invoke(flags).connection.request_seconds == 30
+
+
 def test_empty_variables_are_unset(invoke):
     names = ("SECURITY_PROTOCOL", "SASL_MECHANISM", "SASL_PASSWORD", "SSL_CAFILE", "CLIENT_SETTING")
 
@@ -149,8 +156,9 @@ def test_secrets_have_no_flag_and_do_not_show(invoke):
         ("--client-setting ACKS=1", {}, "break the guarantee"),
         ("--client-setting isolation.level=read_uncommitted", {}, "break the guarantee"),
         ("--client-setting enable-auto-commit=true", {}, "break the guarantee"),
+        ("--request-timeout-ms 60", {}, "takes 2000 to 100000"),
         ("--client-setting linger.ms=5", {}, "do nothing"),
-        ("--client-setting compression.type=gzip", {}, "LZ4"),
+        ("--client-setting compression.type=gzip", {}, "use --compression-type"),
         ("--client-setting ssl.ca.location=ca.crt", {}, "--ssl-*"),
     ],
 )

@@ -15,6 +15,7 @@ DEFAULTS = (
 REFUSED = {
     "a secret comes from a variable or a file, never from a flag": "*password* sasl_jaas_config",
     "use --bootstrap-servers": "bootstrap_servers",
+    "use --compression-type": "compression_type",
     "use --group": "group_id",
     "use --start-from": "auto_offset_reset",
     "use --guarantee": "transactional_id",
@@ -26,7 +27,6 @@ REFUSED = {
         "enable_incremental_fetch_sessions group_instance_id isolation_level "
         "max_in_flight_requests_per_connection partition_assignment_strategy retries"
     ),
-    "spamweir compresses what it writes by itself, with LZ4": "compression_type",
     "spamweir sizes its fetches by itself": "fetch_max_bytes max_poll_records",
     "it would do nothing in spamweir": (
         "*_buffer_bytes *serializer auto_commit_interval_ms batch_size check_crcs "

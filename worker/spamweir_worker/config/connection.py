@@ -1,17 +1,21 @@
-"""How to reach a secured cluster: TLS, SASL and the client's other settings."""
+"""How to talk to a cluster: TLS, SASL, compression, timeouts and the client's other settings."""
 
 import ssl
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from spamweir.errors import UserError
 from spamweir_worker.config.fields import flag_name, is_secret, secret, setting, variable_name
 
+# A fetch may wait for a second, and kafka-python gives a batch up after two minutes.
+MIN_REQUEST_MS, MAX_REQUEST_MS = 2000, 100_000
+
 
 @dataclass(frozen=True)
 class Connection:
-    """Security"""
+    """The connection"""
 
     security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = setting(
         "PLAINTEXT",
@@ -41,11 +45,20 @@ class Connection:
     ssl_check_hostname: Literal["true", "false"] = setting(
         "true", "The broker's certificate must name its host.", case_sensitive=False, metavar="BOOL"
     )
+    compression_type: Literal["auto", "none", "gzip", "snappy", "lz4", "zstd"] = setting(
+        "auto",
+        "How to compress what is written: auto, none, gzip, snappy, lz4 or zstd.",
+        case_sensitive=False,
+        metavar="NAME",
+    )
+    request_timeout_ms: int = setting(10_000, "How long to wait for an answer.", metavar="MS")
     client_setting: tuple[str, ...] = setting(
         (), "Another setting of kafka-python. Repeatable.", metavar="NAME=VALUE"
     )
 
     def __post_init__(self) -> None:
+        if not MIN_REQUEST_MS <= self.request_timeout_ms <= MAX_REQUEST_MS:
+            raise UserError(f"--request-timeout-ms takes {MIN_REQUEST_MS} to {MAX_REQUEST_MS}.")
         self._refuse_unused("sasl_", self.uses_sasl, "SASL_SSL or SASL_PLAINTEXT")
         self._refuse_unused("ssl_", self.uses_tls, "SSL or SASL_SSL")
         self.client_config()  # So that a mistake shows now, and not at the first connection.
@@ -58,6 +71,16 @@ class Connection:
     def uses_tls(self) -> bool:
         return self.security_protocol.endswith("SSL")
 
+    @cached_property
+    def request_seconds(self) -> float:
+        """How long to wait for an answer. As elsewhere, a --client-setting has the last word."""
+        return int(self._passed_through().get("request_timeout_ms", self.request_timeout_ms)) / 1000
+
+    @property
+    def timeout_scale(self) -> float:
+        """The factor for other timeouts, which would otherwise cut a longer request short."""
+        return max(1, self.request_seconds * 1000 / Connection.request_timeout_ms)
+
     def client_config(self) -> dict[str, Any]:
         """Settings for kafka-python. Each call reads the files again, so they can be rotated."""
         config: dict[str, Any] = {"security_protocol": self.security_protocol}
@@ -65,13 +88,14 @@ class Connection:
             config |= self._login()
         if self.uses_tls:
             config["ssl_context"] = self._tls_context()
-        if self.client_setting:
-            from spamweir_worker.config.client_settings import (
-                parse_client_setting,  # Slow to import.
-            )
+        return config | self._passed_through()
 
-            config |= map(parse_client_setting, self.client_setting)
-        return config
+    def _passed_through(self) -> dict[str, Any]:
+        if not self.client_setting:
+            return {}
+        from spamweir_worker.config.client_settings import parse_client_setting  # Slow to import.
+
+        return dict(map(parse_client_setting, self.client_setting))
 
     def _refuse_unused(self, prefix: str, is_used: bool, protocols: str) -> None:
         for each in fields(self):

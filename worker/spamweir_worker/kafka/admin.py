@@ -28,7 +28,7 @@ from kafka.structs import OffsetAndMetadata
 
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.kafka.clients import REQUEST_SECONDS, admin_client
+from spamweir_worker.kafka.clients import admin_client
 from spamweir_worker.kafka.failures import (
     NO_COORDINATOR,
     FatalError,
@@ -52,6 +52,8 @@ class Topic:
     """It changes when the topic is deleted and made again."""
     partition_count: int
     config: Mapping[str, str]
+    compression_type: str = "auto"
+    """The operator's choice for what is written to it."""
 
     @property
     def partitions(self) -> list[TopicPartition]:
@@ -80,6 +82,7 @@ class Admin:
     def __init__(self, cluster: Cluster) -> None:
         self.client = admin_client(cluster)
         self.cluster = cluster
+        self._request_seconds = cluster.connection.request_seconds
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +97,9 @@ class Admin:
         configs = self.client.describe_configs([ConfigResource("topic", name)], config_filter="all")
         config = {key: each["value"] for key, each in configs["topic"][name].items()}
         if config:
-            return Topic(name, str(described["topic_id"]), len(described["partitions"]), config)
+            topic_id, partition_count = str(described["topic_id"]), len(described["partitions"])
+            compression_type = self.cluster.connection.compression_type
+            return Topic(name, topic_id, partition_count, config, compression_type)
         if self._describe(name) != described:  # The client hides why the settings are missing.
             raise StaleMetadata(f"topic {name} has just been made or deleted")
         raise missing_acl("DescribeConfigs", "Topic", name)
@@ -119,7 +124,7 @@ class Admin:
         with suppress(TopicAlreadyExistsError):  # Another replica may have been quicker.
             self._create(name, partition_count, config or {})
             log.info("Created topic %s", name)
-        self.client.wait_for_topics([name])
+        self.client.wait_for_topics([name], self._request_seconds * 1000)
         if topic := self.find(name):
             return topic
         raise StaleMetadata(f"not every broker knows topic {name} yet")
@@ -139,7 +144,7 @@ class Admin:
 
     def committed(self, group: str, topic: str) -> dict[TopicPartition, OffsetAndMetadata]:
         with explaining_denial("Describe", "Group", group):
-            offsets = _retry_until_coordinated(self.client.list_group_offsets, group)[group]
+            offsets = self._retry_until_coordinated(self.client.list_group_offsets, group)[group]
         return {
             partition: offset
             for partition, offset in offsets.items()
@@ -148,7 +153,7 @@ class Admin:
 
     def members(self, group: str) -> list[dict[str, Any]]:
         with explaining_denial("Describe", "Group", group):
-            described = _retry_until_coordinated(self.client.describe_groups, [group])[group]
+            described = self._retry_until_coordinated(self.client.describe_groups, [group])[group]
         return list(described["members"])
 
     def await_coordinator(self, group: str) -> None:
@@ -165,7 +170,7 @@ class Admin:
         """The id's state, or None if the id is new or the broker is too old to say."""
         try:
             with explaining_denial("Write", "TransactionalId", f"{self.cluster.group}.*"):
-                found = _retry_until_coordinated(
+                found = self._retry_until_coordinated(
                     self.client.describe_transactions, [transactional_id]
                 )
         except (TransactionalIdNotFoundError, IncompatibleBrokerVersion):
@@ -231,17 +236,20 @@ class Admin:
         )
         return {partition: each.offset for partition, each in found.items()}
 
-
-def _retry_until_coordinated(request: Callable[[Any], Any], argument: object) -> Any:
-    """Retry a request while it finds no coordinator, as happens at first on a new cluster."""
-    deadline = time.monotonic() + REQUEST_SECONDS
-    while True:
-        try:
-            return request(argument)
-        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.1)
+    def _retry_until_coordinated(self, request: Callable[[Any], Any], argument: object) -> Any:
+        """Retry a request while it finds no coordinator, as at first on a new cluster."""
+        deadline = time.monotonic() + self._request_seconds
+        while True:
+            try:
+                return request(argument)
+            except (
+                CoordinatorNotAvailableError,
+                CoordinatorLoadInProgressError,
+                NotCoordinatorError,
+            ):
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
 
 
 def _is_retriable(error: Any) -> bool:

@@ -11,6 +11,7 @@ from kafka.errors import (
 from kafka.net.selector import NetworkSelector
 from kafka.protocol.producer import EndTxnRequest
 
+from spamweir_worker.config.connection import Connection
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.diagnosis import diagnose
 from spamweir_worker.kafka.failures import (
@@ -24,16 +25,19 @@ from spamweir_worker.kafka.private_api.consumer import poll_whole_batches
 from spamweir_worker.kafka.private_api.network import ConnectionManager, NetClient, NoBrokerError
 from spamweir_worker.kafka.private_api.producer import never_split_batches, require_api
 
-BOOTSTRAP_SECONDS = 5
-REQUEST_SECONDS = 10
-
 DEFAULTS = {
     "client_id": "spamweir",
-    "bootstrap_timeout_ms": BOOTSTRAP_SECONDS * 1000,
-    "request_timeout_ms": REQUEST_SECONDS * 1000,
+    "bootstrap_timeout_ms": 5000,
+    "max_block_ms": 30_000,
     "reconnect_backoff_max_ms": 1000,
     "metadata_max_age_ms": 10_000,  # New partitions are noticed this soon.
     "metrics_enabled": False,
+}
+OTHER_TIMEOUTS = {
+    "bootstrap_timeout_ms",
+    "max_block_ms",
+    "session_timeout_ms",
+    "transaction_timeout_ms",
 }
 
 
@@ -70,6 +74,12 @@ def init_transactions(producer: KafkaProducer, acl_name: str) -> None:
         raise RetriableError(NO_COORDINATOR) from None
 
 
+def _timeouts(config: dict[str, Any], connection: Connection) -> dict[str, int]:
+    scale = connection.timeout_scale
+    others = {name: round(config[name] * scale) for name in OTHER_TIMEOUTS & config.keys()}
+    return others | {"request_timeout_ms": round(connection.request_seconds * 1000)}
+
+
 def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any:
     """Connect a client. The operator's settings override `config`; unsafe ones never get here.
 
@@ -82,7 +92,8 @@ def _connect(client_class: Any, cluster: Cluster, config: dict[str, Any]) -> Any
         opened.append(NetClient(net=selector, manager=ConnectionManager(selector, **net_config)))
         return opened[-1]
 
-    wanted = DEFAULTS | config | cluster.connection.client_config()
+    timeouts = _timeouts(DEFAULTS | config, cluster.connection)
+    wanted = DEFAULTS | config | timeouts | cluster.connection.client_config()
     known = {name: wanted[name] for name in wanted.keys() & client_class.DEFAULT_CONFIG.keys()}
     try:
         return client_class(**known, bootstrap_servers=cluster.servers, kafka_client=net_client)
