@@ -21,7 +21,7 @@ def serve(settings: Settings) -> None:
     share_one_heap()
     configure_logging(settings.log_level)
     disable_created_metrics()  # type: ignore[no-untyped-call]
-    health = Health(["follow", "score", "learn"])
+    health = Health(["follow", "score", "learn"], settings.cluster.connection.timeout_scale)
     metrics = Metrics(settings.cluster, health)
     stop_on_signals(health)
     with serving(settings.http_host, settings.http_port, metrics.registry, health) as port:

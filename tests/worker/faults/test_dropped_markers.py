@@ -105,8 +105,7 @@ def pending(nodes, tmp_path_factory):
         abort.abort_transaction(60)
         for each in (commit, hurried_commit, learners_commit):
             each.commit_transaction(60)
-        for module in ("admin", "writer"):
-            patch.setattr(f"spamweir_worker.kafka.{module}.REQUEST_SECONDS", 1)
+        patch.setitem(vars(hurried.cluster.connection), "request_seconds", 2)
         with pytest.raises(KafkaError):
             eventually(lambda: end_again(hurried))
         patch.undo()

@@ -8,7 +8,7 @@ from kafka import TopicPartition
 from kafka.errors import KafkaTimeoutError
 
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_consumer
+from spamweir_worker.kafka.clients import batch_consumer
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.unpacking import unpack
 
@@ -26,6 +26,7 @@ class Cursor:
         }
         self._consumer = batch_consumer(cluster, **(defaults | config))
         self._topic = topic
+        self._request_seconds = cluster.connection.request_seconds
         self.positions: dict[int, int] = {}
         """For each partition, the offset after what has been handed out."""
 
@@ -61,7 +62,7 @@ class Cursor:
                 yield records[records.offsets < end]
             if self.positions[partition] != position:
                 last_progress = time.monotonic()
-            elif time.monotonic() - last_progress > REQUEST_SECONDS:
+            elif time.monotonic() - last_progress > self._request_seconds:
                 raise KafkaTimeoutError(f"nothing came from {self._topic} at offset {position}")
 
     def offsets_at(self, partitions: Iterable[int], timestamp: int) -> list[tuple[int, int | None]]:

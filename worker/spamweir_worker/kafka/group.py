@@ -16,7 +16,7 @@ from kafka.structs import MemberState, OffsetAndMetadata
 
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Admin, Topic
-from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_consumer
+from spamweir_worker.kafka.clients import batch_consumer
 from spamweir_worker.kafka.codec.batches import Batch
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.unpacking import unpack
@@ -74,6 +74,7 @@ class GroupReader:
         self._admin, self._topics = admin, topics
         self._uncommitted: dict[TopicPartition, int] = {}
         self._uncommitted_gaps: Counter[str] = Counter()
+        self._connection = cluster.connection
         self._is_unpacking = False
         self._last_answer = self._last_caught_up = self._last_check = time.monotonic()
         self.member = self._consumer.group_metadata()
@@ -147,7 +148,7 @@ class GroupReader:
         return {partition: OffsetAndMetadata(at, "", -1) for partition, at in offsets.items()}
 
     def commit(self, offsets: dict[TopicPartition, OffsetAndMetadata]) -> None:
-        self._consumer.commit(offsets, timeout_ms=REQUEST_SECONDS * 1000)
+        self._consumer.commit(offsets, timeout_ms=self._connection.request_seconds * 1000)
 
     def report_gaps(self) -> None:
         """Pass skipped offsets to `on_gap`. Called after a commit, so that each gap counts once."""
@@ -156,7 +157,8 @@ class GroupReader:
 
     def confirm_membership(self, partition: TopicPartition) -> None:
         """Raise unless the coordinator still counts this reader in. It commits nothing new."""
-        offset = self._consumer.committed(partition, timeout_ms=REQUEST_SECONDS * 1000)
+        timeout_ms = self._connection.request_seconds * 1000
+        offset = self._consumer.committed(partition, timeout_ms=timeout_ms)
         if offset is None:
             offset = self._consumer.beginning_offsets([partition])[partition]
         self.commit({partition: OffsetAndMetadata(offset, "", -1)})
@@ -237,14 +239,15 @@ class GroupReader:
             self._last_caught_up = now
             return
         self._check_topics()
-        ends = self._consumer.end_offsets(self.partitions, timeout_ms=PROBE_SECONDS * 1000)
+        scale = self._connection.timeout_scale
+        ends = self._consumer.end_offsets(self.partitions, timeout_ms=PROBE_SECONDS * scale * 1000)
         self._last_answer = time.monotonic()
         positions = {
             partition: private_consumer.position(self._consumer, partition) for partition in ends
         }
         if all(at is not None and at >= ends[partition] for partition, at in positions.items()):
             self._last_caught_up = now
-        elif now - self._last_caught_up > STUCK_SECONDS:
+        elif now - self._last_caught_up > STUCK_SECONDS * scale:
             if None in positions.values():
                 raise WithheldOffsetsError(NO_OFFSETS)
             raise RetriableError(NO_RECORDS)

@@ -3,16 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
-import zstandard
+from kafka.codec import gzip_encode, lz4_encode, snappy_encode, zstd_encode
 
 from spamweir_worker.kafka.admin import Topic
-from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD, PackedBatch, pack
+from spamweir_worker.kafka.codec.batches import GZIP, LZ4, NO_CODEC, SNAPPY, ZSTD
+from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD, pack
 from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.codec.spans import NULL, Mask, Spans
 
 # The second is the first's name before Kafka 3.6.
 AGE_LIMITS = ("message.timestamp.before.max.ms", "message.timestamp.difference.max.ms")
 SECONDS_IN_FLIGHT = 60
+CHOSEN_CODECS = {"none": NO_CODEC, "gzip": GZIP, "snappy": SNAPPY, "lz4": LZ4, "zstd": ZSTD}
+COMPRESSORS = [bytes, gzip_encode, snappy_encode, lz4_encode, zstd_encode]
 
 
 def conform_to_topic(topic: Topic, records: Records) -> Records:
@@ -54,9 +57,11 @@ def within_size_limit(topic: Topic, records: Records) -> Mask:
     fits = records.sizes + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
     for row in np.flatnonzero(~fits):
         (packed,) = pack(records[np.array([row])], 1, topic.max_batch_bytes)
-        fits[row] = _compressed_size(packed) + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
+        compressed = COMPRESSORS[codec_for(topic, is_large=True)](packed.body)
+        fits[row] = len(compressed) + LONE_RECORD_OVERHEAD <= topic.max_batch_bytes
     return fits
 
 
-def _compressed_size(packed: PackedBatch) -> int:
-    return len(zstandard.compress(packed.body))
+def codec_for(topic: Topic, *, is_large: bool) -> int:
+    """The operator's choice, or else the fastest, or the strongest for a batch that needs it."""
+    return CHOSEN_CODECS.get(topic.compression_type, ZSTD if is_large else LZ4)

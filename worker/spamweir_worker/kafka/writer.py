@@ -5,18 +5,18 @@ from typing import Any, Self
 
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Topic
-from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_producer, init_transactions
-from spamweir_worker.kafka.codec.batches import HEADER, LZ4, ZSTD
+from spamweir_worker.kafka.clients import batch_producer, init_transactions
+from spamweir_worker.kafka.codec.batches import HEADER
 from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.failures import explaining_denial
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.private_api import producer as private_producer
+from spamweir_worker.kafka.topic_limits import codec_for
 
 MAX_BATCH_BYTES = 1 << 20
 
 CONFIG = {
-    "max_block_ms": 3 * REQUEST_SECONDS * 1000,
     "max_request_size": 8 << 20,
     # A transaction that follows another at once is told to retry, and sleeps this long first.
     "retry_backoff_ms": 2,
@@ -34,6 +34,8 @@ class Writer:
         self._producer = batch_producer(
             cluster, transactional_id=transactional_id, **(CONFIG | config)
         )
+        self._max_batch_bytes = min(MAX_BATCH_BYTES, self._producer.config["max_request_size"])
+        self._timeout = cluster.connection.request_seconds
         self._is_transactional = transactional_id is not None
         self._in_transaction = False
         self._deliveries: list[tuple[str, private_producer.Delivery]] = []
@@ -59,9 +61,11 @@ class Writer:
             return
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
         self._begin()
-        limit = min(topic.max_batch_bytes, MAX_BATCH_BYTES)
+        limit = min(topic.max_batch_bytes, self._max_batch_bytes)
         for packed in pack(records, topic.partition_count, limit):
-            codec = LZ4 if HEADER.size + len(packed.body) <= topic.max_batch_bytes else ZSTD
+            codec = codec_for(
+                topic, is_large=HEADER.size + len(packed.body) > topic.max_batch_bytes
+            )
             with explaining_denial("Write", "Topic", topic.name):
                 delivery = private_producer.Delivery(self._producer, topic.name, packed, codec)
             self._deliveries.append((topic.name, delivery))
@@ -73,7 +77,7 @@ class Writer:
         ends = {}
         for topic, delivery in deliveries:
             with explaining_denial("Write", "Topic", topic):
-                ends[topic] = delivery.wait(REQUEST_SECONDS)
+                ends[topic] = delivery.wait(self._timeout)
         return ends
 
     def commit(self, reader: GroupReader | None = None) -> dict[str, int]:
@@ -90,7 +94,7 @@ class Writer:
     def mark(self, group: str, outputs: Iterable[Topic], *, commit: bool) -> None:
         """End an empty transaction on the group's offsets and on every partition of `outputs`."""
         self._begin()
-        private_producer.add_offsets(self._producer, {}, group, REQUEST_SECONDS)
+        private_producer.add_offsets(self._producer, {}, group, self._timeout)
         for partition in (each for topic in outputs for each in topic.partitions):
             private_producer.add_partition(self._producer, partition)
         self._end(commit=commit)
@@ -101,7 +105,7 @@ class Writer:
             return
         if self._is_transactional:
             self._begin()
-            private_producer.add_offsets(self._producer, offsets, reader.member, REQUEST_SECONDS)
+            private_producer.add_offsets(self._producer, offsets, reader.member, self._timeout)
         else:
             reader.commit(offsets)
 
@@ -111,5 +115,5 @@ class Writer:
             self._in_transaction = True
 
     def _end(self, *, commit: bool) -> None:
-        private_producer.end_transaction(self._producer, REQUEST_SECONDS, commit=commit)
+        private_producer.end_transaction(self._producer, self._timeout, commit=commit)
         self._in_transaction = False

@@ -53,7 +53,8 @@ class Heartbeat:
 
 
 class Health:
-    def __init__(self, loops: Iterable[str]) -> None:
+    def __init__(self, loops: Iterable[str], timeout_scale: float = 1) -> None:
+        self._stalled_seconds = STALLED_SECONDS * timeout_scale
         self.stopping = threading.Event()
         self.heartbeats = {name: Heartbeat(name, self.stopping) for name in loops}
 
@@ -62,7 +63,7 @@ class Health:
         return [
             f"{name}: no progress for {silence:.0f} seconds"
             for name, heartbeat in self.heartbeats.items()
-            if (silence := time.time() - heartbeat.last_beat) > STALLED_SECONDS
+            if (silence := time.time() - heartbeat.last_beat) > self._stalled_seconds
             and heartbeat.not_ready_reason != STARTING
         ]
 
