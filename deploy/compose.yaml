@@ -83,6 +83,8 @@ services:
       GF_AUTH_DISABLE_LOGIN_FORM: "true"
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      # Or each start would replace the image's Prometheus plugin with one from the internet.
+      GF_PLUGINS_PREINSTALL_AUTO_UPDATE: "false"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/spamweir.json
 
   seed:
@@ -98,6 +100,9 @@ services:
     profiles: [sample]
     entrypoint: python -m spamweir_worker.dev.demo.feed
     command: kafka:19092
+    # The image's check asks a worker's port. Disabling it would fail `up --wait` too.
+    healthcheck:
+      test: [CMD, "true"]
     depends_on:
       seed: { condition: service_completed_successfully }
 

@@ -64,6 +64,23 @@ def test_compose_can_scale_the_worker():
     assert not compose_services()["worker"].keys() & {"ports", "container_name"}
 
 
+def test_compose_can_wait_for_every_service():
+    """One that is no worker must end, with another waiting for that, or have its own check."""
+    services = compose_services()
+    ending = {
+        name
+        for service in services.values()
+        for name, dependency in service.get("depends_on", {}).items()
+        if dependency["condition"] == "service_completed_successfully"
+    }
+    others = {name for name, each in services.items() if "build" in each} - ending - {"worker"}
+    assert others
+    for name in others:
+        kind, *command = services[name]["healthcheck"]["test"]
+        assert kind == "CMD"
+        run(*command)
+
+
 def test_compose_finds_its_files():
     services = compose_services()
     mounts = [mount for service in services.values() for mount in service.get("volumes", ())]
