@@ -25,7 +25,6 @@ RUN for cpu in generic $(ld.so --help | awk '/x86-64-v3 \(supported/ { print $1 
 FROM base
 COPY --from=build /opt/spamweir /opt/spamweir
 ENV PATH=/opt/spamweir/bin:$PATH \
-    NUMBA_CACHE_DIR=/tmp/kernels \
     SPAMWEIR_HTTP_HOST=0.0.0.0 \
     SPAMWEIR_HTTP_PORT=8000
 # Thread pools are sized by the host's cores, not by the container's share.

@@ -10,6 +10,7 @@ import os
 import subprocess
 import time
 import uuid
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -21,26 +22,36 @@ from tests.worker.deployment import HAM, SPAM, Deployment, eventually
 
 pytestmark = pytest.mark.timeout(1800)
 
+KERNELS = "/opt/spamweir/kernels"
+
 
 class Container:
     """Runs programs as the image's own user, with `tmp` mounted on /tmp."""
 
     def __init__(self, name, tmp):
         self._name, self.tmp = name, tmp
+        self._volumes = [f"--volume={tmp}:/tmp"]
         self.config = json.loads(run("buildah", "inspect", name))["Docker"]["config"]
 
     def arguments(self, *command, env=None):
         flags = [f"--env={name}={value}" for name, value in (env or {}).items()]
-        return ["run", "--network=host", f"--volume={self.tmp}:/tmp", *flags, self._name, *command]
+        return ["run", "--network=host", *self._volumes, *flags, self._name, *command]
 
     def run(self, *command, env=None):
         return run("buildah", *self.arguments(*command, env=env))
 
-    def compiled_kernels(self):
-        """Those that came with the image are links."""
-        kernels = list(self.tmp.glob("kernels/**/*.nbc"))
-        assert kernels
-        return {each.name for each in kernels if not each.is_symlink()}
+    @contextmanager
+    def compiling_nothing(self):
+        """Mounts a writable copy of the image's kernels, which must gain none."""
+        self.run("cp", "--recursive", KERNELS, "/tmp/kernels")
+        before = set(self.tmp.glob("kernels/**/*.nbc"))
+        self._volumes.append(f"--volume={self.tmp}/kernels:{KERNELS}")
+        try:
+            yield
+        finally:
+            self._volumes.pop()
+        assert before
+        assert set(self.tmp.glob("kernels/**/*.nbc")) == before
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +82,11 @@ def test_its_user_can_change_nothing_of_it(container):
 
 
 def test_it_gives_verdicts_and_compiles_nothing(container, tmp_path):
-    with LocalBroker() as broker, Deployment(broker.address, tmp_path) as deployment:
+    with (
+        container.compiling_nothing(),
+        LocalBroker() as broker,
+        Deployment(broker.address, tmp_path) as deployment,
+    ):
         env = {name: value for name, value in deployment.env.items() if "SPAMWEIR_" in name}
         env |= {"SPAMWEIR_HTTP_HOST": "127.0.0.1", "SPAMWEIR_HTTP_PORT": free_port()}
         env |= {"SPAMWEIR_EXPLAIN": "true", "SPAMWEIR_GRACE_SECONDS": 0}
@@ -102,14 +117,12 @@ def test_it_gives_verdicts_and_compiles_nothing(container, tmp_path):
                     worker_of(buildah).terminate()
         assert buildah.returncode == 0
 
-    assert container.compiled_kernels() == set()
-
 
 def test_a_cpu_without_avx2_compiles_nothing(container):
     (container.tmp / "sample.tsv").write_bytes(SAMPLE.read_bytes())
     older = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2", "NUMBA_DEBUG_CACHE": 1}
     said = container.run("spamweir", "train", "sample.tsv", "--out", "older.model", env=older)
-    assert "data loaded from '/tmp/kernels/generic/" in said
+    assert f"data loaded from '{KERNELS}/generic/" in said
     assert "data saved" not in said
 
 

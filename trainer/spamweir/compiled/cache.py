@@ -19,7 +19,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numba
 import numpy as np
@@ -31,8 +31,8 @@ KEEP_SECONDS = 30 * 24 * 3600
 
 
 def enable_caching(dispatcher: Any, function: Callable[..., Any]) -> None:
-    """Cache what `dispatcher` compiles from `function`, if any folder can be written."""
-    if _root():
+    """Cache what `dispatcher` compiles from `function`, if any folder will do."""
+    if _folder(function.__module__):
         dispatcher._cache = _Cache(function)
 
 
@@ -42,8 +42,7 @@ class _Locator:
     def __init__(self, function: Callable[..., Any], source: str) -> None:
         self._py_file = source
         self._line = function.__code__.co_firstlineno
-        # A new stamp alone would not do: Numba saves it before it replaces the old machine code.
-        self._folder = Path(_root(), function.__module__, _digest(function.__module__))
+        self._folder = cast(Path, _folder(function.__module__))
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], source: str) -> Self:
@@ -86,17 +85,20 @@ class _Cache(FunctionCache):
 
 
 @cache
-def _root() -> str:
-    """The first folder that can be written, or "" if there is none."""
-    for candidate in _candidates():
+def _folder(module: str) -> Path | None:
+    """The first that holds the module's kernels, even if it is read-only, or can be written."""
+    for root in _roots():
+        # A new stamp alone would not do: Numba saves it before it replaces the old machine code.
+        folder = root.absolute() / module / _digest(module)
         with suppress(OSError):
-            candidate.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=candidate).close()
-            return str(candidate.absolute())
-    return ""
+            if not folder.is_dir():
+                root.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=root).close()
+            return folder
+    return None
 
 
-def _candidates() -> Iterator[Path]:
+def _roots() -> Iterator[Path]:
     if numba.config.CACHE_DIR:
         yield Path(numba.config.CACHE_DIR)
     with suppress(RuntimeError):  # The user has no home.
