@@ -1,8 +1,10 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.15
 BIN := .venv/bin
 CORPORA ?= ../shared/corpora
+QUICK := -m 'not kafka and not slow'
 
-.PHONY: install demo test quick soak lint bench
+.PHONY: install demo test quick lowest newest soak lint bench
 
 install: .venv/installed
 
@@ -19,7 +21,19 @@ test: install
 	$(BIN)/pytest --numprocesses 6 --dist loadgroup
 
 quick: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not kafka and not slow'
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(QUICK)
+
+# Each dependency at the lowest version that pyproject.toml allows. The test tools are the newest.
+lowest: install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .cache/$@
+	$(BIN)/uv pip install --quiet --python .cache/$@ --resolution lowest-direct --editable '.[plot]'
+	$(BIN)/uv pip install --quiet --python .cache/$@ --editable '.[dev]'
+	.cache/$@/bin/pytest --quiet $(QUICK)
+
+newest: install
+	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) .cache/$@
+	$(BIN)/uv pip install --quiet --python .cache/$@ --editable '.[dev]'
+	.cache/$@/bin/pytest --quiet $(QUICK)
 
 soak: install
 	$(BIN)/python -m tests.soak
