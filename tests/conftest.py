@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 
 # Every kernel runs with bounds checks under test, in workers that tests start too.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / "numba-checked")
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / "kernels")
 # Or OpenBLAS's idle threads would spin in each of the many processes that tests start.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -22,7 +22,12 @@ BROKER_FIXTURES = {"broker", "secured"}
 # and one for all other tests. A lane's tests share brokers and workers. The first match counts.
 KAFKA_LANES = {
     "storms": ("worker/faults/test_storms", "worker/faults/test_outages"),
-    "own-brokers": ("worker/faults/test_dropped_markers", "worker/dev", "deploy"),
+    "own-brokers": (
+        "worker/faults/test_dropped_markers",
+        "worker/kafka/test_topic_policy",
+        "worker/dev",
+        "deploy",
+    ),
     "faults": ("worker/faults",),
     "operating": ("worker/security", "worker/cli"),
     "loops": ("",),

@@ -1,8 +1,10 @@
 """Looking at topics, groups and transactions, and making topics."""
 
 import logging
+import shlex
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -26,11 +28,13 @@ from kafka.structs import OffsetAndMetadata
 
 from spamweir.errors import UserError
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.kafka.clients import REQUEST_SECONDS, admin_client
+from spamweir_worker.kafka.clients import admin_client
 from spamweir_worker.kafka.failures import (
     NO_COORDINATOR,
+    FatalError,
     RetriableError,
     TopicDeletedError,
+    describe,
     explaining_denial,
     missing_acl,
 )
@@ -48,6 +52,8 @@ class Topic:
     """It changes when the topic is deleted and made again."""
     partition_count: int
     config: Mapping[str, str]
+    compression_type: str = "auto"
+    """The operator's choice for what is written to it."""
 
     @property
     def partitions(self) -> list[TopicPartition]:
@@ -63,10 +69,20 @@ class Topic:
             raise TopicDeletedError(f"Topic {self.name} was deleted")
 
 
+class TopicRefusedError(UserError):
+    def __init__(self, name: str, reason: str, command: str) -> None:
+        super().__init__(
+            f"Cannot create topic {name}: {reason}. Have an administrator run `{command}`, "
+            "or the nearest to it that the cluster allows."
+        )
+        self.reason = reason
+
+
 class Admin:
     def __init__(self, cluster: Cluster) -> None:
         self.client = admin_client(cluster)
-        self._group = cluster.group
+        self.cluster = cluster
+        self._request_seconds = cluster.connection.request_seconds
 
     def __enter__(self) -> Self:
         return self
@@ -81,7 +97,9 @@ class Admin:
         configs = self.client.describe_configs([ConfigResource("topic", name)], config_filter="all")
         config = {key: each["value"] for key, each in configs["topic"][name].items()}
         if config:
-            return Topic(name, str(described["topic_id"]), len(described["partitions"]), config)
+            topic_id, partition_count = str(described["topic_id"]), len(described["partitions"])
+            compression_type = self.cluster.connection.compression_type
+            return Topic(name, topic_id, partition_count, config, compression_type)
         if self._describe(name) != described:  # The client hides why the settings are missing.
             raise StaleMetadata(f"topic {name} has just been made or deleted")
         raise missing_acl("DescribeConfigs", "Topic", name)
@@ -97,30 +115,36 @@ class Admin:
         partition_count: int = BROKER_DEFAULT,
         config: Mapping[str, object] | None = None,
     ) -> Topic:
-        """The topic as it is, or made with these settings if there is none."""
+        """The topic as it is, or made with these settings if there is none.
+
+        Raises TopicRefusedError if the cluster will not make it so.
+        """
         if topic := self.find(name):
             return topic
-        wanted = {
-            "num_partitions": partition_count,
-            "configs": {key: str(value) for key, value in (config or {}).items()},
-        }
-        (response,) = self.client.create_topics({name: wanted}, raise_errors=False)["topics"]
-        error = for_code(response["error_code"])
-        if error is NoError:
+        with suppress(TopicAlreadyExistsError):  # Another replica may have been quicker.
+            self._create(name, partition_count, config or {})
             log.info("Created topic %s", name)
-        elif error is TopicAuthorizationFailedError:
-            raise missing_acl("Create", "Topic", name)
-        elif error is not TopicAlreadyExistsError:  # Another replica may have been quicker.
-            problem = f"Cannot create topic {name}: {response['error_message']}".rstrip(".")
-            raise RetriableError(problem) if _is_retriable(error) else UserError(f"{problem}.")
-        self.client.wait_for_topics([name])
+        self.client.wait_for_topics([name], self._request_seconds * 1000)
         if topic := self.find(name):
             return topic
         raise StaleMetadata(f"not every broker knows topic {name} yet")
 
+    def preview(
+        self, name: str, partition_count: int, config: Mapping[str, object]
+    ) -> dict[str, str] | None:
+        """The settings that a topic made so would have, or None if the cluster would refuse it."""
+        try:
+            response = self._create(name, partition_count, config, validate_only=True)
+        except TopicRefusedError:
+            return None
+        except TopicAlreadyExistsError:
+            raise StaleMetadata(f"topic {name} has just been made") from None
+        defaults = {key: each["value"] for key, each in response.get("configs", {}).items()}
+        return defaults | {key: str(value) for key, value in config.items()}
+
     def committed(self, group: str, topic: str) -> dict[TopicPartition, OffsetAndMetadata]:
         with explaining_denial("Describe", "Group", group):
-            offsets = _retry_until_coordinated(self.client.list_group_offsets, group)[group]
+            offsets = self._retry_until_coordinated(self.client.list_group_offsets, group)[group]
         return {
             partition: offset
             for partition, offset in offsets.items()
@@ -129,7 +153,7 @@ class Admin:
 
     def members(self, group: str) -> list[dict[str, Any]]:
         with explaining_denial("Describe", "Group", group):
-            described = _retry_until_coordinated(self.client.describe_groups, [group])[group]
+            described = self._retry_until_coordinated(self.client.describe_groups, [group])[group]
         return list(described["members"])
 
     def await_coordinator(self, group: str) -> None:
@@ -145,8 +169,8 @@ class Admin:
     def transaction_state(self, transactional_id: str) -> TransactionState | None:
         """The id's state, or None if the id is new or the broker is too old to say."""
         try:
-            with explaining_denial("Write", "TransactionalId", f"{self._group}.*"):
-                found = _retry_until_coordinated(
+            with explaining_denial("Write", "TransactionalId", f"{self.cluster.group}.*"):
+                found = self._retry_until_coordinated(
                     self.client.describe_transactions, [transactional_id]
                 )
         except (TransactionalIdNotFoundError, IncompatibleBrokerVersion):
@@ -175,6 +199,26 @@ class Admin:
     def starts(self, topic: Topic) -> dict[TopicPartition, int]:
         return self._offsets(topic, OffsetSpec.EARLIEST)
 
+    def _create(
+        self, name: str, partition_count: int, config: Mapping[str, object], **options: bool
+    ) -> dict[str, Any]:
+        configs = {key: str(value) for key, value in config.items()}
+        wanted = {name: {"num_partitions": partition_count, "configs": configs}}
+        (response,) = self.client.create_topics(wanted, raise_errors=False, **options)["topics"]
+        error = for_code(response["error_code"])
+        if error is NoError:
+            return dict(response)
+        if error is TopicAlreadyExistsError:
+            raise error(name)
+        command = _command_to_create(self.cluster, name, partition_count, configs)
+        if error is TopicAuthorizationFailedError:
+            denial = describe(missing_acl("Create", "Topic", name))
+            raise FatalError(f"{denial}, or have an administrator run `{command}`")
+        reason = (response["error_message"] or error.message).rstrip(".")
+        if _is_retriable(error):
+            raise RetriableError(f"Cannot create topic {name}: {reason}")
+        raise TopicRefusedError(name, reason, command)
+
     def _describe(self, name: str) -> dict[str, Any] | None:
         (described,) = self.client.describe_topics([name])
         error = for_code(described["error_code"])
@@ -192,19 +236,36 @@ class Admin:
         )
         return {partition: each.offset for partition, each in found.items()}
 
-
-def _retry_until_coordinated(request: Callable[[Any], Any], argument: object) -> Any:
-    """Retry a request while it finds no coordinator, as happens at first on a new cluster."""
-    deadline = time.monotonic() + REQUEST_SECONDS
-    while True:
-        try:
-            return request(argument)
-        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError):
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.1)
+    def _retry_until_coordinated(self, request: Callable[[Any], Any], argument: object) -> Any:
+        """Retry a request while it finds no coordinator, as at first on a new cluster."""
+        deadline = time.monotonic() + self._request_seconds
+        while True:
+            try:
+                return request(argument)
+            except (
+                CoordinatorNotAvailableError,
+                CoordinatorLoadInProgressError,
+                NotCoordinatorError,
+            ):
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
 
 
 def _is_retriable(error: Any) -> bool:
     """Whether creating a topic may work later. A starting cluster has too few brokers up."""
     return issubclass(error, errors.RetriableError | InvalidReplicationFactorError)
+
+
+def _command_to_create(
+    cluster: Cluster, name: str, partition_count: int, config: Mapping[str, str]
+) -> str:
+    words = ["kafka-topics.sh", "--bootstrap-server", ",".join(cluster.servers)]
+    if cluster.connection.security_protocol != "PLAINTEXT":
+        words += ["--command-config", "admin.properties"]
+    words += ["--create", "--topic", name]
+    if partition_count != BROKER_DEFAULT:
+        words += ["--partitions", str(partition_count)]
+    for key, value in config.items():
+        words += ["--config", f"{key}={value}"]
+    return shlex.join(words)

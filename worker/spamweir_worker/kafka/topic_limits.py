@@ -17,6 +17,8 @@ AGE_LIMITS = ("message.timestamp.before.max.ms", "message.timestamp.difference.m
 SECONDS_IN_FLIGHT = 60
 TOPIC_CODECS = {"uncompressed": NO_CODEC, "gzip": GZIP, "snappy": SNAPPY, "lz4": LZ4, "zstd": ZSTD}
 """With such a `compression.type`, the broker compresses again, and checks the size again."""
+CHOSEN_CODECS = {"none": NO_CODEC, "gzip": GZIP, "snappy": SNAPPY, "lz4": LZ4, "zstd": ZSTD}
+"""The values of `--compression-type`, but for `auto`."""
 MAX_GROWTH = 7 / 6
 """How much a codec can make its input grow. This is Snappy's bound, which is the worst."""
 
@@ -59,18 +61,24 @@ def _with_keys(records: Records) -> Records:
 
 def safe_batch_bytes(topic: Topic) -> int:
     """The size, before compression, up to which the topic takes any batch in any codec."""
-    growth = MAX_GROWTH if _own_codec(topic) else 1
+    growth = MAX_GROWTH if _own_codec(topic) or CHOSEN_CODECS.get(topic.compression_type) else 1
     return min(int(_size_limit(topic) / growth), refusals_of(topic).max_batch_bytes)
+
+
+def usual_codec(topic: Topic) -> int:
+    """For a batch within `safe_batch_bytes`: the operator's choice, or else the fastest."""
+    return CHOSEN_CODECS.get(topic.compression_type, LZ4)
 
 
 def compress_large(topic: Topic, body: bytes) -> tuple[int, bytes]:
     """The codec and the bytes for a batch past `safe_batch_bytes`. They may still be too many.
 
-    A topic's own codec spares the broker from compressing again. For other topics zstd is tried,
-    and then gzip, by which a producer may have made the same record smaller.
+    The operator's choice comes first, then a topic's own codec, which spares the broker from
+    compressing again. Otherwise zstd is tried, and then gzip, by which a producer may have made the
+    same record smaller.
     """
-    own = _own_codec(topic)
-    for codec in (ZSTD, GZIP) if own is None else (own,):
+    fixed = CHOSEN_CODECS.get(topic.compression_type, _own_codec(topic))
+    for codec in (ZSTD, GZIP) if fixed is None else (fixed,):
         compressed = COMPRESSORS[codec](body)
         if HEADER.size + len(compressed) <= _size_limit(topic):
             break

@@ -8,21 +8,24 @@ from kafka import TopicPartition
 
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Topic
-from spamweir_worker.kafka.clients import REQUEST_SECONDS, batch_producer, init_transactions
+from spamweir_worker.kafka.clients import batch_producer, init_transactions
 from spamweir_worker.kafka.codec.batches import HEADER
-from spamweir_worker.kafka.codec.compression import LZ4
 from spamweir_worker.kafka.codec.packing import pack
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.failures import FatalError, explaining_denial
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.private_api import producer as private_producer
 from spamweir_worker.kafka.refusals import BrokerRefusals, SentBatch, refusals_of
-from spamweir_worker.kafka.topic_limits import compress_large, safe_batch_bytes, were_refused
+from spamweir_worker.kafka.topic_limits import (
+    compress_large,
+    safe_batch_bytes,
+    usual_codec,
+    were_refused,
+)
 
 MAX_BATCH_BYTES = 1 << 20
 
 CONFIG = {
-    "max_block_ms": 3 * REQUEST_SECONDS * 1000,
     "max_request_size": 8 << 20,
     # A transaction that follows another at once is told to retry, and sleeps this long first.
     "retry_backoff_ms": 2,
@@ -40,6 +43,8 @@ class Writer:
         self._producer = batch_producer(
             cluster, transactional_id=transactional_id, **(CONFIG | config)
         )
+        self._max_batch_bytes = min(MAX_BATCH_BYTES, self._producer.config["max_request_size"])
+        self._timeout = cluster.connection.request_seconds
         self._is_transactional = transactional_id is not None
         self._in_transaction = False
         self._deliveries: list[tuple[str, private_producer.Delivery]] = []
@@ -70,14 +75,15 @@ class Writer:
         if were_refused(topic, records).any():
             raise FatalError(
                 f"Topic {topic.name} refuses a record that can go nowhere else "
-                f"({refusals.last_error}): check the topic's settings and the broker's limits"
+                f"({refusals.last_error}): check the topic's settings and the broker's limits, "
+                "or choose another --compression-type"
             )
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
         self._begin()
         safe_bytes = safe_batch_bytes(topic)
-        for packed in pack(records, topic.partition_count, min(safe_bytes, MAX_BATCH_BYTES)):
+        for packed in pack(records, topic.partition_count, min(safe_bytes, self._max_batch_bytes)):
             size, rows = HEADER.size + len(packed.body), packed.rows
-            codec = LZ4
+            codec = usual_codec(topic)
             if size > safe_bytes:
                 codec, body = compress_large(topic, packed.body)
                 packed = packed._replace(body=body, is_compressed=True)
@@ -95,7 +101,7 @@ class Writer:
         ends = {}
         for topic, delivery in deliveries:
             with explaining_denial("Write", "Topic", topic):
-                ends[topic] = delivery.wait(REQUEST_SECONDS)
+                ends[topic] = delivery.wait(self._timeout)
         return ends
 
     def commit(self, reader: GroupReader | None = None) -> dict[str, int]:
@@ -113,7 +119,7 @@ class Writer:
     def mark(self, group: str, outputs: Iterable[Topic], *, commit: bool) -> None:
         """End an empty transaction on the group's offsets and on every partition of `outputs`."""
         self._begin()
-        private_producer.add_offsets(self._producer, {}, group, REQUEST_SECONDS)
+        private_producer.add_offsets(self._producer, {}, group, self._timeout)
         for partition in (each for topic in outputs for each in topic.partitions):
             private_producer.add_partition(self._producer, partition)
         self._end(commit=commit)
@@ -124,7 +130,7 @@ class Writer:
             return {}
         if self._is_transactional:
             self._begin()
-            private_producer.add_offsets(self._producer, offsets, reader.member, REQUEST_SECONDS)
+            private_producer.add_offsets(self._producer, offsets, reader.member, self._timeout)
         else:
             reader.commit(offsets)
         return {partition: each.offset for partition, each in offsets.items()}
@@ -135,5 +141,5 @@ class Writer:
             self._in_transaction = True
 
     def _end(self, *, commit: bool) -> None:
-        private_producer.end_transaction(self._producer, REQUEST_SECONDS, commit=commit)
+        private_producer.end_transaction(self._producer, self._timeout, commit=commit)
         self._in_transaction = False
