@@ -4,9 +4,8 @@ import binascii
 import re
 from itertools import groupby
 
+import chardet
 import webencodings
-
-from spamweir.charsets import detect_encoding
 
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]++)(?:\*[\w-]*+)?\?([bq])\?([^?]*+)\?=", re.IGNORECASE)
 _NOT_BASE64 = bytes(byte for byte in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([byte])))
@@ -63,4 +62,7 @@ def _decode_base64(encoded: bytes) -> bytes:
 
 
 def _detected(content: bytes) -> str:
-    return (None if content.isascii() else detect_encoding(content)) or "utf-8"
+    if content.isascii():
+        return "utf-8"
+    era = chardet.EncodingEra.MODERN_WEB
+    return chardet.detect(content, encoding_era=era, prefer_superset=True)["encoding"] or "utf-8"
