@@ -1,40 +1,77 @@
-"""Bytes to text, for files and mail that do not say how they are encoded."""
+"""Bytes to text, for files that do not say how they are encoded."""
 
-import codecs
+import io
 import re
+from dataclasses import dataclass
 
 import chardet
 
-_NOT_ASCII = re.compile(rb"[\x80-\xff]")
-# A multiple of four, so that the window never starts inside a UTF-16 or UTF-32 character.
-_STEP_BYTES = 256
-_WINDOW_BYTES = 1_000_000
-# In any other encoding, far more bytes break the rules of UTF-8 than happen to keep them.
-_CHARACTERS_PER_STRAY_BYTE = 2
+from spamweir.errors import UserError
+
+# chardet's confidence is about 0.003 in mixed encodings, and 0.05 or more in five short rows.
+MIN_CONFIDENCE = 0.02
+_SAMPLE_BYTES = 1_000_000
+_ALIGNMENT = 1024  # A multiple of four, so that no UTF-16 or UTF-32 character is split.
 
 
-def detect_encoding(data: bytes, least_confidence: float = 0) -> str | None:
-    """The name of the codec that reads `data`, or None if it is not text or is in doubt."""
-    # Plain ASCII tells chardet nothing, so it is shown the data from near the first other byte.
-    first = None if data.isascii() else _NOT_ASCII.search(data)
-    start = max(first.start() // _STEP_BYTES - 1, 0) * _STEP_BYTES if first else 0
-    window = data[start : start + _WINDOW_BYTES + 1]
-    if first and _is_damaged_utf8(window):
-        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-    found = chardet.detect(
-        window,
-        max_bytes=_WINDOW_BYTES,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        # Both pass for ASCII, so one message could switch them on for a whole file.
-        exclude_encodings=("utf-7", "hz"),
-        prefer_superset=bool(first),
-    )
-    return found["encoding"] if found["confidence"] >= least_confidence else None
+@dataclass(frozen=True)
+class TextFile:
+    """A text file, kept as bytes: one emoji would make a `str` of it four times as large."""
+
+    name: str
+    data: bytes
+    encoding: str
+
+    @classmethod
+    def detect(
+        cls, name: str, data: bytes, encoding: str | None = None, least: float = MIN_CONFIDENCE
+    ) -> "TextFile":
+        """Take the given encoding, or else chardet's if its confidence is at `least` this."""
+        if encoding:
+            return cls(name, data.removeprefix(b"\xef\xbb\xbf"), encoding)
+        # ASCII tells chardet nothing, so its sample starts near the first other byte.
+        first = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
+        start = first.start() // _ALIGNMENT * _ALIGNMENT if first else 0
+        found = chardet.detect(
+            sample := data[start : start + _SAMPLE_BYTES + 1],
+            max_bytes=_SAMPLE_BYTES,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            exclude_encodings=("utf-7", "hz"),  # One message could switch these on for all.
+            prefer_superset=bool(first),
+        )
+        if not (encoding := found["encoding"]):
+            kind = f"not text but {found['mime_type']}"
+            raise UserError(f"{name} is {kind}, which is not read. Unpack it, or export it as CSV.")
+        if found["confidence"] < least or _would_garble_utf8(encoding, sample):
+            raise cls(name, data, "utf-8").damage()
+        return cls(name, data, encoding)
+
+    def lines(self) -> io.TextIOWrapper:
+        """Reading raises UnicodeError if the file is damaged."""
+        return io.TextIOWrapper(io.BytesIO(self.data), self.encoding)
+
+    def message(self) -> str:
+        """The whole file as one text, without the line break that editors add."""
+        try:
+            return self.lines().read().rstrip("\n")
+        except UnicodeError:
+            raise self.damage() from None
+
+    def damage(self) -> UserError:
+        """The error that names the first line that cannot be decoded."""
+        end = 0
+        try:
+            self.data.decode(self.encoding)
+        except UnicodeDecodeError as error:
+            end = len(self.data) - len(error.object) + error.start
+        line = self.data[:end].decode(self.encoding).count("\n") + 1
+        return UserError(
+            f"{self.name}, line {line:,}: a character is cut short, or is not in {self.encoding}. "
+            "Correct it, or name the file's encoding with --encoding."
+        )
 
 
-def _is_damaged_utf8(data: bytes) -> bool:
-    """For one stray byte, chardet rules out UTF-8, and its next guess garbles all the rest."""
-    text = data.decode(errors="ignore")
-    strays = len(data) - len(text.encode())
-    characters = len(text) - len(text.encode("ascii", "ignore"))
-    return characters > _CHARACTERS_PER_STRAY_BYTE * strays > 0
+def _would_garble_utf8(encoding: str, data: bytes) -> bool:
+    """For one stray byte, chardet names a code page, in which any bytes decode without error."""
+    text = "" if encoding.lower().startswith("utf") else data.decode(errors="ignore")
+    return len(text) - len(text.encode("ascii", "ignore")) > 2 * (len(data) - len(text.encode()))

@@ -13,6 +13,19 @@ def save(tmp_path_factory):
     return save
 
 
+@pytest.fixture
+def fill(tmp_path):
+    """Writes files, given by their paths, into a folder, and returns it."""
+
+    def fill(files, name="corpus"):
+        for path, content in files.items():
+            (path := tmp_path / name / path).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return fill
+
+
 @pytest.fixture(scope="session")
 def rows(save):
     """The (text, is spam) pairs in a file with this content."""

@@ -36,7 +36,7 @@ def test_ids_keep_their_type_and_every_record_is_a_row(messages):
 def test_nested_fields(messages):
     content = '{"sms": {"body": "hello", "to": "you all"}}\n{"sms": null}\n'
     assert messages(content, "rows") == [("hello", None), ("", None)]
-    assert messages(content, "rows", text_column="sms.to")[0] == ("you all", None)
+    assert messages(content, "rows", text_columns=["sms.to"])[0] == ("you all", None)
 
 
 def test_a_field_of_raw_mail(messages):
@@ -71,7 +71,7 @@ def test_an_indented_object_is_one_message(messages):
 )
 @pytest.mark.parametrize("indent", [None, 2])
 def test_a_table_inside_one_object_is_not_taken_for_one_message(messages, table, indent):
-    with pytest.raises(UserError, match="one JSON object that holds a table"):
+    with pytest.raises(UserError, match="Save one record for each message"):
         messages(json.dumps(table, indent=indent), "table.json")
 
 

@@ -1,5 +1,4 @@
 import csv
-import gzip
 import io
 from contextlib import suppress
 
@@ -107,9 +106,9 @@ def test_what_was_chosen_and_skipped_is_told(rows):
     rows("Title\nv1,v2,\nham,a,b\n\n,no label\nspam,\nham,fine\n", note=notes.append)
     assert [note.partition(": ")[2] for note in notes] == [
         "ascii, separated by commas; text in 'v2', label in 'v1'",
-        "title rows skipped above the table: 1",
+        "title rows skipped: 1",
         "empty rows skipped: 1",
-        "texts joined again that had spilled into the next columns: 1",
+        "texts joined again that spilled into the next columns: 1 (the first is row 3)",
         "rows with no text: 1 (the first is row 6)",
         "1 spam, 2 ham",
         "rows skipped for having no label: 1 (the first is row 5)",
@@ -123,7 +122,7 @@ def test_what_was_chosen_and_skipped_is_told(rows):
         (labelled("text,is_ham", 0, 1), {"spam_labels": ("0",)}),
         (labelled("a,b,c", "ham,spam", "spam,ham"), {"label_column": "c"}),
         (labelled("a,b,c", "ham,spam", "spam,ham"), {"label_column": "3"}),
-        (labelled("Words,text,label", "x,1", "y,0"), {"text_column": "words"}),
+        (labelled("Words,text,label", "x,1", "y,0"), {"text_columns": ["words"]}),
     ],
 )
 def test_flags_settle_doubt(rows, content, options):
@@ -147,13 +146,17 @@ def test_rows_of_an_unknown_ham_label_are_not_taken_for_a_header(rows, header):
         ("a,b,label\nsee you soon,buy it now,spam\n", "Choose with --text-column"),
         ("text,when\nhello,today\n", "found no label column"),
         (
-            "text,label\nhello, you,ham\nhi,ham\nwin,spam\n" + "ok,ham\n" * 3,
-            "row 2: there are more cells",
+            "text,sender,label\nhello, you,ann,\nhi, you,bo,ham,x\n" + "ok,bo,ham\n" * 3,
+            "row 3: there are more cells",
         ),
         (CLEAN + 'ham,"open\nham,more\n', "line 5: a quoted cell is broken"),
         ("label,text\n", "no labelled rows"),
         ("", "no labelled rows"),
-        (gzip.compress(str(list(range(500))).encode(), mtime=0), "not text in one encoding"),
+        ("text,label\nhello,0,1\n" + "ok then,0\n" * 3, "row 2: there are more cells"),
+        (
+            "spam,恭喜您获得一等奖\n".encode() * 9 + "ham,明天下午见面吧\n".encode("gbk") * 9,
+            "line 10: a",
+        ),
         (f"spam,{CHINESE[0][0]}\n".encode() * 50 + b"ham,\xa35\n", "line 51: a character"),
     ],
     ids=lambda value: "binary" if isinstance(value, bytes) else None,
@@ -228,3 +231,14 @@ def test_a_header_of_unknown_names_is_no_row(rows, header):
 def test_replies_that_open_with_yes_and_no_stay_whole(messages):
     lines = ["Yes, I will come", "No, thanks a lot"]
     assert messages("\n".join(lines), "replies.txt") == [(line, None) for line in lines]
+
+
+@pytest.mark.parametrize("encoding", ["cp437", "mac-roman", "utf-8", "utf-16"])
+def test_a_given_encoding_overrules_detection(rows, encoding):
+    assert rows("spam,£5 für Zoë\n".encode(encoding), encoding=encoding) == [("£5 für Zoë", True)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_given_encoding_that_does_not_fit_is_named(rows, encoding):
+    with pytest.raises(UserError, match=f"is not in {encoding}"):
+        rows(b"spam,\xa35 now\n", encoding=encoding)

@@ -27,7 +27,10 @@ def test_every_sheet_of_messages_is_read_and_the_others_are_named(rows):
     )
     found = rows(content, "book.xlsx", note=notes.append)
     assert found == [("Win now", True), ("645", False), ("See you", False)]
-    assert sum("'notes': skipped" in note or "'hidden': skipped" in note for note in notes) == 2
+    assert [note.split("'")[1] for note in notes if note.startswith("Skipped")] == [
+        "hidden",
+        "notes",
+    ]
 
 
 def test_a_bad_label_is_named_by_sheet_and_row(rows):

@@ -1,3 +1,4 @@
+import gzip
 import json
 import math
 import subprocess
@@ -52,6 +53,16 @@ def test_the_format_does_not_change_the_model(model, tmp_path):
     table = "Title\n\nv1;v2\n" + "".join(f"{row['label']};{row['text']}\n" for row in ROWS)
     spamweir("train", "-", "--out", tmp_path / "model", input=table.encode("utf-16"))
     assert read_entries(tmp_path / "model") == read_entries(model)
+
+
+def test_the_flags_for_reading_reach_the_reader(tmp_path):
+    table = "a,b,kind\né,one,bad\nü,two,good\nx,three,open\n".encode("cp437")
+    flags = "--text-column a --text-column b --label-column kind --encoding cp437"
+    flags += " --spam-label bad --skip-label open"
+    out = tmp_path / "model"
+    notes = spamweir("train", "-", "--out", out, *flags.split(), input=gzip.compress(table)).stderr
+    assert "cp437, separated by commas; text in 'a' and 'b', label in 'kind'" in notes
+    assert "1 spam ('bad': 1), 1 ham ('good': 1), 1 skipped ('open': 1)" in notes
 
 
 def test_classify_gives_one_verdict_for_each_row_in_order(model, tmp_path):
@@ -166,6 +177,7 @@ def test_evaluate_measures_a_model_file(labelled, model, tmp_path):
         ("train {0} --out {0}", "would be overwritten"),
         ("train {0} --out {0}/none/model", "there is no folder"),
         ("train {0} --out {0}.model --spam-label junk2", "No row has the label 'junk2'"),
+        ("train {0} --out {0}.model --encoding hex", "--encoding takes a name such as gbk"),
         ("evaluate {0} --scores {0}", "would be overwritten"),
         ("evaluate {0} --split 0.8 --online", "one protocol"),
         ("evaluate {0} --split 80", "between 0 and 1"),

@@ -1,4 +1,4 @@
-"""Messages and their labels, read from tables, JSON, text files, mailboxes and folders.
+"""Messages and their labels, read from tables, JSON, text files, mailboxes, folders and archives.
 
 Each detected setting and each skipped row is reported through `ReadOptions.note`. Input that is
 ambiguous or unreadable raises `UserError`. `sources.py` chooses the reader for a path.
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from spamweir.datasets.labels import NO_LABEL, SPAM, label_codes, normalise
+from spamweir.datasets.labels import HAM, SPAM, label_codes, require_given_labels
 from spamweir.datasets.sources import read_tables
 from spamweir.datasets.table import ReadOptions, Table
 from spamweir.errors import UserError
@@ -47,42 +47,29 @@ class Corpus:
 def read_corpus(paths: Sequence[Path], options: ReadOptions | None = None) -> Corpus:
     """The labelled rows of all `paths`, in order. The path `-` is standard input."""
     options = options or ReadOptions()
-    tables = [table for path in paths for table in _tables(path, options)]
-    for label in options.spam_labels:
-        if not any(normalise(label) in map(normalise, set(table.labels)) for table in tables):
-            raise UserError(f"No row has the label {label!r} given by --spam-label.")
-    parts = [_labelled(table, options) for table in tables]
-    texts = list(chain.from_iterable(part.texts for part in parts))
-    if not texts:
+    tables = list(_tables(paths, options))
+    require_given_labels(tables, options)
+    codes = np.concatenate([[], *(label_codes(table, options) for table in tables)])
+    kept = (codes == SPAM) | (codes == HAM)
+    if not kept.any():
         raise UserError(f"There are no labelled rows in {', '.join(map(str, paths))}.")
-    return Corpus(Messages(texts), np.concatenate([part.is_spam for part in parts]))
+    texts = compress(chain.from_iterable(table.texts for table in tables), kept.tolist())
+    return Corpus(Messages(list(texts)), codes[kept] == SPAM)
 
 
 def read_messages(path: Path, options: ReadOptions | None = None) -> tuple[Messages, list[object]]:
     """The message and the id (or None) of each row, labelled or not."""
     texts: list[str] = []
     ids: list[object] = []
-    for table in _tables(path, replace(options or ReadOptions(), labelled=False)):
+    for table in _tables([path], replace(options or ReadOptions(), labelled=False)):
         texts += table.texts
         ids += table.ids or [None] * len(table.texts)
     return Messages(texts), ids
 
 
-def _tables(path: Path, options: ReadOptions) -> Iterator[Table]:
-    for table in read_tables(path, options):
-        if empty := table.texts.count(""):
-            first = table.locate(table.texts.index(""))
-            options.note(f"{table.name}: rows with no text: {empty:,} (the first is {first})")
+def _tables(paths: Sequence[Path], options: ReadOptions) -> Iterator[Table]:
+    for table in chain.from_iterable(read_tables(path, options) for path in paths):
+        if not all(table.texts):
+            empty = [index for index, text in enumerate(table.texts) if not text]
+            table.note_rows("rows with no text", empty, options)
         yield table
-
-
-def _labelled(table: Table, options: ReadOptions) -> Corpus:
-    codes = label_codes(table, options)
-    kept = codes != NO_LABEL
-    if kept.all():
-        return Corpus(Messages(table.texts), codes == SPAM)
-    options.note(
-        f"{table.name}: rows skipped for having no label: {np.sum(~kept):,} "
-        f"(the first is {table.locate(int(kept.argmin()))})"
-    )
-    return Corpus(Messages(list(compress(table.texts, kept))), codes[kept] == SPAM)

@@ -1,67 +1,107 @@
-"""Folders with a message, or an mbox, in each file. Folder or file names give the labels."""
+"""Folders: which files hold messages, and the labels that names of folders and files give."""
 
-from collections.abc import Iterator
-from itertools import compress
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import repeat
 from pathlib import Path
 
-from spamweir.datasets.labels import CLASS_NAMES, label_in_name, normalise
-from spamweir.datasets.mailboxes import is_mail, split_mails
-from spamweir.datasets.table import ReadOptions, Table, TextFile
+from spamweir.charsets import TextFile
+from spamweir.datasets.labels import CLASS_NAMES, HAM, label_in_name
+from spamweir.datasets.mailboxes import holds_mail, split_mails
+from spamweir.datasets.table import Load, NoMessagesError, ReadOptions, Table, has_table_suffix
 from spamweir.errors import UserError
 from spamweir.mail import mail_text
 
+Reader = Callable[[Path, bytes, Load, ReadOptions], list[Table]]
 
-def read_folder(folder: Path, options: ReadOptions) -> Table:
-    """Every file below `folder`, in the order of their paths, which are also their ids."""
-    paths = [path.relative_to(folder) for path in sorted(_files(folder))]
-    labels = _labels(folder, paths, options)
-    if options.labelled and not any(labels):
-        raise UserError(f"{folder} has no files in folders named spam and ham.")
-    if options.labelled and not all(labels):
-        options.note(
-            f"{folder}: files skipped for being in no spam or ham folder: {labels.count(''):,} "
-            f"(the first is {paths[labels.index('')]})"
-        )
-        paths, labels = list(compress(paths, labels)), list(filter(None, labels))
-    table = Table(str(folder), [], [], [], lambda index: str(table.ids[index]))
-    mails = 0
-    for path, label in zip(paths, labels, strict=True):
-        data = (folder / path).read_bytes()
-        if options.format == "email" or (not options.format and is_mail(path.name, data)):
-            texts = [mail_text(raw) for raw in split_mails(data)]
-            mails += len(texts)
-        else:
-            texts = [TextFile.detect(str(folder / path), data, min_confidence=0).message()]
-        table.texts.extend(texts)
-        table.labels.extend([label] * len(texts))
-        numbered = (f"{path.as_posix()}#{number}" for number in range(1, len(texts) + 1))
-        table.ids.extend(numbered if len(texts) > 1 else [path.as_posix()])
-    options.note(f"{folder}: files: {len(paths):,}; messages read as mail: {mails:,}")
-    return table
+_FEW_FILES = 10  # Among so few, a file with any name may be the table.
+_SYSTEM_NAMES = {"__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS"}
+_MAILDIR_MAIL = re.compile(r"cur/.*|new/\d{9,}\..*")
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    """Every file below `folder`, except hidden and system files. Maildir's `.Junk` is included."""
+def list_files(folder: Path) -> Iterator[Path]:
     for path in folder.iterdir():
-        is_hidden = path.name.startswith(".") and normalise(path.name) not in CLASS_NAMES
-        if not is_hidden and path.name not in ("__MACOSX", "Thumbs.db", "desktop.ini"):
-            yield from _files(path) if path.is_dir() else [path]
+        yield from list_files(path) if path.is_dir() else [path]
 
 
-def _labels(folder: Path, paths: list[Path], options: ReadOptions) -> list[str]:
-    """Each file's label, or "": by the nearest subfolder, else `folder`, else the file's name."""
-    by_parent = {
-        parent: _nearest_label(parent, options) for parent in {path.parent for path in paths}
-    }
-    if any(by_parent.values()):
-        other = "ham" if options.spam_labels else ""
-        return [by_parent[path.parent] or (other if path.parent.parts else "") for path in paths]
-    own = label_in_name(folder.resolve().name, options)
-    return [own or label_in_name(path.stem, options) for path in paths]
+def label_files(root: Path, paths: list[Path], options: ReadOptions) -> dict[Path, str]:
+    """The files to read, in order, each with the label of its nearest labelled folder, or ""."""
+    mails = {path for path in paths if _MAILDIR_MAIL.fullmatch(f"{path.parent.name}/{path.name}")}
+    boxes = {mail.parent.parent for mail in mails}
+    inboxes = {box for box in boxes if box == root or box.name.lower() in ("maildir", "inbox")}
+    # All else in a Maildir is the server's own. Its subfolders start with a dot.
+    maildirs = {box.parent if box.name.startswith(".") else box for box in boxes}
+    paths = sorted(path for path in paths if path in mails or maildirs.isdisjoint(path.parents))
+    names = {each for path in paths for each in (path, *path.parents)}
+    named = {path: name for path in names if (name := label_in_name(path.name, options))}
+    above_ham = {up for p in named if CLASS_NAMES.get(named[p]) == HAM for up in p.parents}
+    above_spam = {up for p in named if CLASS_NAMES.get(named[p]) != HAM for up in p.parents}
+
+    @cache
+    def is_hidden(path: Path) -> bool:
+        is_dotted = path.name.startswith(".") and path not in boxes and path not in named
+        return path != root and (is_dotted or path.name in _SYSTEM_NAMES or is_hidden(path.parent))
+
+    @cache
+    def label(folder: Path) -> str:
+        if folder in above_ham and folder in above_spam:  # Then "spam" is the data set's name.
+            return ""
+        if folder == root:
+            return label_in_name(root.resolve().name, options)
+        if found := named.get(folder) or label(folder.parent):
+            return found
+        if folder.parent in inboxes and folder.name in ("cur", "new"):
+            options.note(f"{folder}: taken as ham, since it is a Maildir's inbox")
+            return "ham"
+        is_beside_spam = folder.parent in above_spam and folder not in above_spam
+        return folder.name if options.spam_labels and is_beside_spam else ""
+
+    return {path: label(path.parent) for path in paths if not is_hidden(path)}
 
 
-def _nearest_label(subfolder: Path, options: ReadOptions) -> str:
-    for name in reversed(subfolder.parts):
-        if label := label_in_name(name, options):
-            return label
-    return ""
+def read_folder(
+    root: Path, labels: dict[Path, str], load: Load, read_file: Reader, options: ReadOptions
+) -> list[Table]:
+    """Tables, and lists such as `spam.txt`, are read as when named. Any other file is a message."""
+    if indexes := [path for path in labels if path.parts[-2:] == ("full", "index")]:
+        return [table for path in indexes for table in read_file(path, load(path), load, options)]
+    is_numbered = len({re.sub(r"\d+", "0", str(path)) for path in labels}) < len(labels)
+    owns = {path: label_in_name(path.name, options, options.labelled) for path in labels}
+    has_hint = any(labels[path] or owns[path] or has_table_suffix(path) for path in labels)
+    tries_all = options.labelled and not has_hint and len(labels) <= _FEW_FILES
+    tables, rows, skipped = list[Table](), list[tuple[str, str, str]](), []
+    for path, label in labels.items():
+        name, own, is_table = path.relative_to(root).as_posix(), owns[path], has_table_suffix(path)
+        # In a series such as `spam-1.txt`, `spam-2.txt`, each file is one message.
+        is_list = own and not label and not (is_numbered and re.search(r"\d", path.name))
+        if options.labelled and not (label or own or is_table or tries_all):
+            skipped.append(name)
+        elif holds_mail(path, data := load(path), options):
+            mails = list(map(mail_text, split_mails(data)))
+            rows += zip(mails, repeat(label or own), _ids(name, mails))
+        elif is_table or is_list or tries_all:
+            try:
+                found = read_file(path, data, load, options)
+                tables += [replace(each, ids=each.ids or _ids(name, each.texts)) for each in found]
+            except UserError as error:
+                if not (tries_all or isinstance(error, NoMessagesError)):
+                    raise
+                options.note(f"Skipped {error}")
+        else:
+            text = TextFile.detect(str(path), data, options.encoding, least=0).message()
+            rows.append((text, label or own, name))
+    if skipped:
+        options.note(f"{root}: unlabelled files skipped: {len(skipped):,}, such as {skipped[0]}")
+    if rows:
+        texts, words, ids = map(list, zip(*rows, strict=True))
+        tables.append(Table(str(root), texts, words, ids, ids.__getitem__))
+        options.note(f"{root}: messages that are a whole file or a mail: {len(rows):,}")
+    if options.labelled and not tables:
+        raise UserError(f"{root} has no labelled table, nor files in folders named spam and ham.")
+    return tables
+
+
+def _ids(name: str, texts: list[str]) -> list[str]:
+    return [f"{name}#{row + 1}" for row in range(len(texts))] if len(texts) > 1 else [name]

@@ -1,119 +1,92 @@
 """Rows of cells, from a CSV file or a sheet: their layout, and the table that they hold."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import dropwhile, takewhile
+from operator import itemgetter
 
-from spamweir.datasets.columns import Columns, ColumnSample
-from spamweir.datasets.headers import TITLE_LINES, filled_cells, named_header, unnamed_header
+from spamweir.datasets.columns import ColumnSample
+from spamweir.datasets.headers import TITLE_LINES, filled_cells, find_header
+from spamweir.datasets.labels import is_label
+from spamweir.datasets.mailboxes import join_texts
 from spamweir.datasets.table import ReadOptions, Row, Table
 from spamweir.errors import UserError
-
-_PANDAS_BLANK = re.compile(r"Unnamed: \d+")
-_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
 class GridLayout:
-    """Where the table lies among the rows of a file or sheet.
-
-    `start` is the index of the first row of data, and `width` leaves out stray cells.
-    `recognised` says that known column names or labels were found.
-    """
+    """Where the table lies among the rows of a file or sheet."""
 
     sample: ColumnSample
-    start: int
-    width: int
+    start: int  # The index of the first row of data.
+    width: int  # Up to the last column that has a name or is full.
     title_rows: int
-    recognised: bool
+    recognised: bool  # Whether known column names or labels were found.
 
     @classmethod
     def find(cls, source: str, head: Sequence[Row], options: ReadOptions) -> "GridLayout":
         """Detect the layout from `head`, the first rows."""
         numbers = [number for number, row in enumerate(head) if filled_cells(row)]
         rows = [head[number] for number in numbers]
-        body = _sample(source, [], _below_titles(rows))
+        titles = len(list(takewhile(lambda row: filled_cells(row) == 1, rows[:TITLE_LINES])))
+        # Labels must be most of a column. Of just two rows, skip the first, which may be a header.
+        body = _sample(source, [], rows[-1:] if len(rows) == titles + 2 else rows[titles:])
         labels = [i for i in range(len(body.names)) if body.holds_labels(i, options)]
-        header = named_header(rows, labels, options)
-        recognised = header is not None or (bool(labels) and len(body.names) > 1)
-        if header is None:
-            header, first = unnamed_header(rows, labels, options)
-        else:
-            first = header + 1
-        names = [] if header is None else rows[header]
-        sample = _sample(source, names, rows[first:])
-        width = _width(sample, len(rows) - first)
-        start = numbers[first - 1] + 1 if first else 0
-        title_rows = first if header is None else header
-        return cls(sample, start, width, title_rows, recognised)
+        header, first, is_known = find_header(rows, labels, options)
+        sample = _sample(source, header, rows[first:])
+        used = [i + 1 for i, name in enumerate(sample.names) if name or sample.is_full(i)]
+        start, width = numbers[first - 1] + 1 if first else 0, max(used, default=len(sample.names))
+        recognised = is_known or (bool(labels) and len(body.names) > 1)
+        return cls(sample, start, width, first - bool(header), recognised)
 
     def read(self, rows: Iterable[Row], separator: str, how: str, options: ReadOptions) -> Table:
         """The table in `rows`, which begin at `start`. `how` names the format, for a note."""
-        name, columns = self.sample.source, self.sample.choose(options)
-        # Beside the text, one more column is kept: the label, or else the id if there is one.
-        extra = columns.label if options.labelled else columns.id
-        text_at, extra_at = columns.text, columns.text if extra is None else extra
-        width = max(self.width, text_at + 1, extra_at + 1)
-        texts: list[str] = []
-        extras: list[str] = []
-        blanks: list[int] = []  # for each empty row, how many texts came before it
-        spilled = 0
+        name, (texts, extra) = self.sample.source, self.sample.choose(how, options)
+        kept = [*texts, *(extra or texts[:1])]
+        pick, text, width = itemgetter(*kept), max(texts), max(self.width, max(kept) + 1)
+        # A text with unquoted separators spills into the columns up to `end`, or past `width`.
+        after = takewhile(lambda i: i not in kept, range(text + 1, width))
+        end = text + 1 + len([*takewhile(lambda i: self.sample.continues_text(i, options), after)])
+        cells: list[str] = []  # The kept cells of each row in turn.
+        blanks: list[int] = []  # For each empty row, how many texts came before it.
+        spilled: list[int] = []
 
         def locate(index: int) -> str:
             return f"row {self.start + index + bisect_right(blanks, index) + 1:,}"
 
+        def rejoin(row: Row, where: str) -> None:
+            surplus = len(list(dropwhile(lambda cell: not cell.strip(), row[: width - 1 : -1])))
+            # Cells past the width are text if it is last, or if they pushed the label along.
+            was_label, is_now = (is_label(row[kept[-1] + by], options) for by in (0, surplus))
+            if surplus and end < width and (was_label or not is_now or not options.labelled):
+                raise UserError(f"{where}: there are more cells than columns. Quote the text.")
+            whole = separator.join(row[text : end + surplus]).rstrip(separator)
+            row[text : end + surplus] = [whole] * (end - text)
+
         for row in rows:
-            if len(row) < width:
+            if len(row) != width or end > text + 1:
                 row += [""] * (width - len(row))
-            elif len(row) > width and "".join(row[width:]).strip():
-                self._require_text_last(columns, width, locate(len(texts)))
-                row[text_at] = separator.join(row[text_at:]).rstrip(separator)
-                spilled += 1
-            if not row[text_at].strip() and not filled_cells(row):
-                blanks.append(len(texts))
-                continue
-            texts.append(row[text_at])
-            extras.append(row[extra_at])
+                if "".join(row[text + 1 : end] + row[width:]).strip():
+                    spilled.append(len(cells) // len(kept))
+                    rejoin(row, f"{name}, {locate(spilled[-1])}")
+            if row[text].strip() or filled_cells(row):
+                cells += pick(row)
+            else:
+                blanks.append(len(cells) // len(kept))
 
-        options.note(f"{name}: {how}; {self.sample.describe(columns)}")
-        for count, what in [
-            (self.title_rows, "title rows skipped above the table"),
-            (len(blanks), "empty rows skipped"),
-            (spilled, "texts joined again that had spilled into the next columns"),
-        ]:
+        *parts, extras = (cells[i :: len(kept)] for i in range(len(kept)))
+        labels, ids = (extras, []) if options.labelled else ([], extras if extra else [])
+        table = Table(name, join_texts(name, parts, options), labels, ids, locate)
+        for what, count in ("title", self.title_rows), ("empty", len(blanks)):
             if count:
-                options.note(f"{name}: {what}: {count:,}")
-        if options.labelled:
-            return Table(name, texts, extras, [], locate)
-        return Table(name, texts, [], [] if extra is None else [*extras], locate)
-
-    def _require_text_last(self, columns: Columns, width: int, location: str) -> None:
-        """Surplus cells can only be the rest of the text if the text comes last."""
-        if columns.text != width - 1:
-            raise UserError(
-                f"{self.sample.source}, {location}: there are more cells than the table's {width} "
-                f"columns. Put the value of {self.sample.title(columns.text)} in double quotes."
-            )
-
-
-def _below_titles(rows: Sequence[Row]) -> Sequence[Row]:
-    titles = sum(1 for _ in takewhile(lambda row: filled_cells(row) == 1, rows[:TITLE_LINES]))
-    # Labels must be most of a column. Of just two rows, skip the first, which may be a header.
-    return rows[-1:] if len(rows) == titles + 2 else rows[titles:]
-
-
-def _width(sample: ColumnSample, rows: int) -> int:
-    """Count columns up to the last that has a name, or a value in nearly all the rows."""
-    for column in reversed(range(len(sample.names))):
-        if sample.names[column] or sum(map(bool, sample.values[column])) > _NEARLY_ALL * rows:
-            return column + 1
-    return len(sample.names)
+                options.note(f"{name}: {what} rows skipped: {count:,}")
+        table.note_rows("texts joined again that spilled into the next columns", spilled, options)
+        return table
 
 
 def _sample(source: str, header: Row, rows: Sequence[Row]) -> ColumnSample:
     width = max(map(len, [header, *rows]))
-    names = ["" if _PANDAS_BLANK.fullmatch(name) else name.strip() for name in header]
+    names = ["" if name.startswith("Unnamed: ") else name.strip() for name in header]  # By pandas.
     values = [[row[i] for row in rows if i < len(row)] for i in range(width)]
     return ColumnSample(source, names + [""] * (width - len(names)), values)

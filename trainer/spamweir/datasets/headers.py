@@ -5,15 +5,13 @@ Rows are given without the empty ones. `labels` lists the columns whose values l
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
 from spamweir.datasets.columns import ID_NAMES, LABEL_NAMES, TEXT_NAMES
 from spamweir.datasets.labels import BOOLEAN_LABELS, is_label, normalise
 from spamweir.datasets.table import ReadOptions, Row
 
+TITLE_LINES = 2  # Up to this many leading rows of one cell are assumed to be a title.
 _MAX_TITLE_ROWS = 30
-TITLE_LINES = 2  # up to this many leading rows of one cell are assumed to be a title
-_MAX_LABEL_WORDS = 2
 _NAME = re.compile(r"\s*[\w.()/#?-]{0,30}(?: [\w.()/#?-]{1,30}){0,2}\s*")
 _WORD = re.compile(r"\s*(?:[^\W\d]\w{0,30})?\s*")
 
@@ -22,78 +20,56 @@ def filled_cells(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _is_data(row: Row, labels: list[int], options: ReadOptions) -> bool:
-    return filled_cells(row) > 1 and any(is_label(row[i], options) for i in labels if i < len(row))
-
-
-def named_header(rows: Sequence[Row], labels: list[int], options: ReadOptions) -> int | None:
-    """The row above the data with the most column names that we know or were given."""
-    given = [name for name in (options.text_column, options.label_column) if name]
-    known = {
-        *TEXT_NAMES,
-        *LABEL_NAMES,
-        *ID_NAMES,
-        *(normalise(n) for n in given if not n.isdecimal()),
-    }
-    known.discard("spam")
-    scores = []
+def find_header(rows: list[Row], labels: list[int], options: ReadOptions) -> tuple[Row, int, bool]:
+    """The header or [], the first row of data, and whether the header has a name that we know."""
+    flags = (*options.text_columns, options.label_column)
+    given = {normalise(name) for name in flags if name and not name.isdecimal()}
+    known = {*TEXT_NAMES, *LABEL_NAMES, *ID_NAMES, *given} - {"spam"}
+    best, first = (0, 0), None
     for number, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+        is_table = filled_cells(row) > 1
         names_spam = _names_spam_column(row, rows[number + 1 :])
-        if _is_data(row, labels, options) and not names_spam:
+        if is_table and not names_spam and any(is_label(_cell(row, i), options) for i in labels):
+            first = number
             break
         # Below a title, a lone word is more likely a message than a header.
-        is_lone = number > TITLE_LINES and filled_cells(row) == 1
-        names = sum(normalise(cell) in known for cell in row)
-        scores.append(0 if is_lone else names + names_spam)
-    best = max(range(len(scores)), key=lambda number: (scores[number], number), default=None)
-    return best if best is not None and scores[best] else None
+        if is_table or number <= TITLE_LINES:
+            names = sum(normalise(cell) in known for cell in row)
+            best = max(best, (names + names_spam, number))
+    if best[0]:
+        return rows[best[1]], best[1] + 1, True
+    is_words = len(rows) > 1 and filled_cells(rows[0]) > 1 and _all_match(_WORD, rows[0])
+    if (is_words and first is None) or (rows and _numbers_columns(rows[0])):
+        return rows[0], 1, False
+    if first is None:
+        return [], 0, False
+    above = [i for i in range(first) if filled_cells(rows[i]) > 1]
+    # An unknown label recurs in later rows, while a column's name does not.
+    later = {_cell(row, labels[0]) for row in rows[first:]} - {""}
+    first = min((i for i in above if _cell(rows[i], labels[0]) in later), default=first)
+    above = [i for i in above if i < first]
+    header = rows[above[-1]] if above else []
+    # A header has short names, or else a question such as "Is this spam?" above the labels.
+    if header and (_all_match(_NAME, header) or len(_cell(header, labels[0]).split()) > 2):
+        return header, above[-1] + 1, False
+    return [], min(above, default=first), False
 
 
-def _names_spam_column(row: Row, below: Sequence[Row]) -> bool:
+def _cell(row: Row, column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _names_spam_column(row: Row, below: list[Row]) -> bool:
     """Whether "spam" in this row is a column's name, as it is above values such as 1 and 0."""
     columns = [i for i, cell in enumerate(row) if normalise(cell) == "spam"]
     cells = [normalise(later[i]) for later in below for i in columns if i < len(later)]
     return 2 * sum(cell in BOOLEAN_LABELS for cell in cells) > len(cells)
 
 
-def unnamed_header(
-    rows: Sequence[Row], labels: list[int], options: ReadOptions
-) -> tuple[int | None, int]:
-    """The header, if there is one, and the first row of data, when no name is known."""
-    if rows and _numbers_columns(rows[0]):
-        return 0, 1
-    top = rows[:_MAX_TITLE_ROWS]
-    first = next((i for i, row in enumerate(top) if _is_data(row, labels, options)), None)
-    if first is None:
-        is_header = len(rows) > 1 and filled_cells(rows[0]) > 1 and _all_match(_WORD, rows[0])
-        return (0, 1) if is_header else (None, 0)
-    tabular = [i for i, row in enumerate(top[:first]) if filled_cells(row) > 1]
-    if not tabular:
-        return None, first
-    if options.spam_labels:
-        # With --spam-label, the ham labels are unknown words. A label recurs in later rows, while
-        # a column's name does not.
-        column = labels[0]
-        later = {row[column] for row in rows[first:] if column < len(row)}
-        repeated = [i for i in tabular if column < len(rows[i]) and rows[i][column] in later]
-        first = min(repeated, default=first)
-        tabular = [i for i in tabular if i < first]
-    if tabular and _could_be_header(rows[tabular[-1]], labels[0]):
-        return tabular[-1], tabular[-1] + 1
-    return None, min(tabular, default=first)
-
-
 def _numbers_columns(row: Row) -> bool:
     """Whether the row is pandas' default header (0, 1 and so on), which looks like labels."""
     cells = row[1:] if row[0] == "" else row
     return len(cells) > 1 and cells == [str(number) for number in range(len(cells))]
-
-
-def _could_be_header(row: Row, label: int) -> bool:
-    """Whether every cell is a short name, or the label cell is a phrase like "Is this spam?"."""
-    return _all_match(_NAME, row) or (
-        label < len(row) and len(row[label].split()) > _MAX_LABEL_WORDS
-    )
 
 
 def _all_match(pattern: re.Pattern[str], row: Row) -> bool:

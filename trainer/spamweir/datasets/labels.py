@@ -1,18 +1,18 @@
-"""Which words mean spam and which mean ham."""
+"""Which words, and which names of files and folders, mean spam and which mean ham."""
 
 import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
-from pathlib import PurePath
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spamweir.datasets.table import ReadOptions, Table, quoted
+from spamweir.datasets.table import NoMessagesError, ReadOptions, Table, quoted, suffix_of
 from spamweir.errors import UserError
 
-HAM, SPAM, NO_LABEL = 0, 1, -1
+HAM, SPAM, NO_LABEL, SKIPPED = range(4)
 
 CLASS_NAMES = {
     **dict.fromkeys(["spam", "junk", "垃圾", "垃圾短信", "垃圾邮件", "垃圾信息", "спам"], SPAM),
@@ -23,12 +23,14 @@ BOOLEAN_LABELS = {
     **dict.fromkeys(["1", "true", "yes", "是"], SPAM),
     **dict.fromkeys(["0", "false", "no", "否"], HAM),
 }
-_KNOWN = CLASS_NAMES | BOOLEAN_LABELS
+_KNOWN = CLASS_NAMES | BOOLEAN_LABELS | {"": NO_LABEL}
 _PUNCTUATION = re.compile(r"""[\s_.'"\ufeff-]+""")
-# Around the label in a name such as `easy_ham_2`.
-_LABEL_AFFIXES = re.compile(r"^(?:easy|hard)|(?<=\D)\d+$")
+# What may stand beside the label in a folder's name, as in `easy_ham_2` or `.INBOX.Junk`.
+_FILLER = re.compile(r"easy|hard|inbox|sms|train|test|(?:sample|example|message|e?mail)s?|\d+")
+_SUFFIXES = re.compile(r"(?i)(?:\.(?:txt|eml|mbox|zip))?(?:\.gz)?$")
+_WORD = re.compile(r"(?i)(?:no[nt]?[\W_]|не[\W_])?[^\W\d_]+")  # "not spam" is one word.
 _MAX_WORD_LENGTH = 64
-_MAX_LABELS_SHOWN = 6
+_MAX_LABELS_SHOWN = 100
 
 
 def normalise(word: str) -> str:
@@ -41,56 +43,63 @@ def normalise(word: str) -> str:
 
 def is_label(cell: str, options: ReadOptions) -> bool:
     word = normalise(cell)
-    return word in _KNOWN or word in map(normalise, options.spam_labels)
+    return bool(word) and (word in _KNOWN or _is_given(word, options))
 
 
-def label_in_name(name: str, options: ReadOptions) -> str:
-    """The label that a file's or folder's name stands for, if any."""
-    if normalise(name) in map(normalise, options.spam_labels):
+def label_in_name(name: str, options: ReadOptions, any_words: bool = False) -> str:
+    """The label that a name stands for, or "". `any_words` allows any others beside the label."""
+    if _is_given(normalise(name := _SUFFIXES.sub("", name)), options):
         return name
-    word = _LABEL_AFFIXES.sub("", normalise(name))
-    return word if word in CLASS_NAMES else ""
+    words = (_FILLER.sub("", normalise(w)) for w in (_WORD.findall(name) if any_words else [name]))
+    found = {CLASS_NAMES[word]: word for word in words if word in CLASS_NAMES}
+    return found.popitem()[1] if len(found) == 1 else ""
 
 
-def label_of_file(name: str, options: ReadOptions) -> str:
+def label_of_file(path: Path, options: ReadOptions) -> str:
     """The label that a file's own name, or else its folder's, gives to all its messages."""
-    path = PurePath(name)
-    if label := label_in_name(path.stem, options) or label_in_name(path.parent.name, options):
-        return label
-    if options.spam_labels and path.suffix.lower() == ".mbox":
-        return "ham"
-    raise UserError(
-        f"{name} has no labels. Give a table with a text and a label column, or put spam and ham "
-        "in files or folders with those names."
-    )
+    label = label_in_name(path.name, options, True) or label_in_name(path.parent.name, options)
+    if label or (options.spam_labels and suffix_of(path) == ".mbox"):
+        return label or path.stem
+    raise NoMessagesError(f"{path} has no labels: no label column, and no spam or ham in its name.")
+
+
+def require_given_labels(tables: list[Table], options: ReadOptions) -> None:
+    """Refuse a mistyped flag, which would turn rows into ham."""
+    for flag, labels in ("spam", options.spam_labels), ("skip", options.skip_labels):
+        for label in labels:
+            if not any(normalise(label) in map(normalise, set(each.labels)) for each in tables):
+                raise UserError(f"No row has the label {label!r} given by --{flag}-label.")
 
 
 def label_codes(table: Table, options: ReadOptions) -> NDArray[np.int8]:
-    """SPAM, HAM or NO_LABEL for each row. A label of unknown meaning is an error."""
+    """SPAM, HAM, NO_LABEL or SKIPPED for each row. A label of unknown meaning is an error."""
+    known = CLASS_NAMES | {"": NO_LABEL} if options.spam_labels else dict(_KNOWN)
+    known |= dict.fromkeys(map(normalise, options.spam_labels), SPAM)
+    known |= dict.fromkeys(map(normalise, options.skip_labels), SKIPPED)
     counts = Counter(table.labels)
-    spam_words = set(map(normalise, options.spam_labels))
-    meanings = {}
-    for label in counts:
-        word = normalise(label)
-        if not word:
-            meanings[label] = NO_LABEL
-        elif spam_words:
-            meanings[label] = SPAM if word in spam_words else CLASS_NAMES.get(word, HAM)
-        elif word in _KNOWN:
-            meanings[label] = _KNOWN[word]
-        else:
-            raise UserError(
-                f"{table.name}, {table.locate(table.labels.index(label))}: the label "
-                f"{quoted(label)} is neither spam nor ham. Correct it, or name the label that "
-                "means spam with --spam-label, and the others will be ham."
-            )
+    odd = [label for label in counts if normalise(label) not in known]
+    if odd and not options.spam_labels:
+        raise UserError(
+            f"{table.name}, {table.locate(table.labels.index(odd[0]))}: the label {quoted(odd[0])} "
+            "is neither spam nor ham. Correct it, leave it out with --skip-label, or name the "
+            "label that means spam with --spam-label, and the others will be ham."
+        )
+    meanings = {label: known.get(normalise(label), HAM) for label in counts}
 
     def describe(code: int, name: str) -> str:
-        labels = [label for label in counts if meanings[label] == code]
-        shown = [quoted(label) for label in labels[:_MAX_LABELS_SHOWN]]
+        labels = [label for label, _ in counts.most_common() if meanings[label] == code]
+        shown = [f"{quoted(label)}: {counts[label]:,}" for label in labels[:_MAX_LABELS_SHOWN]]
         shown += ["..."] * (len(labels) > len(shown))
         spelling = f" ({', '.join(shown)})" if labels and labels != [name] else ""
         return f"{sum(counts[label] for label in labels):,} {name}{spelling}"
 
-    options.note(f"{table.name}: {describe(SPAM, 'spam')}, {describe(HAM, 'ham')}")
-    return np.fromiter(map(meanings.__getitem__, table.labels), np.int8, len(table.labels))
+    skipped = f", {describe(SKIPPED, 'skipped')}" if options.skip_labels else ""
+    options.note(f"{table.name}: {describe(SPAM, 'spam')}, {describe(HAM, 'ham')}{skipped}")
+    codes = np.fromiter(map(meanings.__getitem__, table.labels), np.int8, len(table.labels))
+    unlabelled = np.flatnonzero(codes == NO_LABEL).tolist()
+    table.note_rows("rows skipped for having no label", unlabelled, options)
+    return codes
+
+
+def _is_given(word: str, options: ReadOptions) -> bool:
+    return word in map(normalise, (*options.spam_labels, *options.skip_labels))

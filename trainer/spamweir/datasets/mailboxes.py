@@ -1,11 +1,11 @@
-"""Files of raw mail: an mbox, or a single mail."""
+"""Raw mail: an mbox, a single mail, or the cells of a table."""
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePath
+from pathlib import Path
 
 from spamweir.datasets.labels import label_of_file
-from spamweir.datasets.table import ReadOptions, Table
+from spamweir.datasets.table import SAMPLE_ROWS, ReadOptions, Table, has_table_suffix, suffix_of
 from spamweir.mail import mail_id, mail_text
 
 # What opens each mail of an mbox: "From " with a time or with nothing but a sender, then a header.
@@ -19,30 +19,41 @@ _HEADER_BLOCK = re.compile(rb"(?:\xef\xbb\xbf)?(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)
 _MAIL_FIELD = re.compile(rb"(?im)^(?:from|received|message-id|mime-version|content-type):")
 
 
-def is_mail(name: str, data: bytes) -> bool:
-    """Whether the file has a mail suffix, or starts with an mbox separator or mail headers."""
-    if PurePath(name).suffix.lower() in (".eml", ".mbox") or _MAILBOX_START.match(data):
-        return True
-    headers = _HEADER_BLOCK.match(data)
-    return bool(headers and _MAIL_FIELD.search(headers[0]))
+def holds_mail(path: Path, data: bytes, options: ReadOptions) -> bool:
+    if has_table_suffix(path):
+        return False
+    if options.format:  # Even then, JSON and a TREC index are not mail but lead to it.
+        return options.format == "email" and not data.startswith((b"{", b"spam ", b"ham "))
+    return suffix_of(path) in (".eml", ".mbox") or _is_mail(data)
 
 
-def read_mailbox(name: str, data: bytes, options: ReadOptions) -> Table:
-    label = label_of_file(name, options) if options.labelled else ""
-    mails = [(mail_text(raw), mail_id(raw)) for raw in split_mails(data)]
-    options.note(f"{name}: mails: {len(mails):,}")
-    texts, ids = [text for text, _ in mails], [identifier for _, identifier in mails]
-    return Table(name, texts, [label] * len(texts), [*ids], lambda index: f"mail {index + 1:,}")
+def read_mailbox(path: Path, data: bytes, options: ReadOptions) -> Table:
+    label = label_of_file(path, options) if options.labelled else ""
+    texts, ids = zip(*((mail_text(raw), mail_id(raw)) for raw in split_mails(data)), strict=True)
+    options.note(f"{path}: mails: {len(texts):,}")
+    return Table(str(path), [*texts], [label] * len(texts), ids, lambda at: f"mail {at + 1:,}")
 
 
 def split_mails(data: bytes) -> Iterator[bytes]:
-    """Each mail of an mbox. Data that is not an mbox is yielded as one mail."""
-    first = _MAILBOX_START.match(data)
-    if not first:
-        yield data
-        return
-    start = first.end()
-    for separator in _MAILBOX_SEPARATOR.finditer(data, start):
-        yield _ESCAPED_FROM.sub(b"\n", data[start : separator.start()])
-        start = separator.end()
-    yield _ESCAPED_FROM.sub(b"\n", data[start:])
+    """Each mail of an mbox. Data that is not an mbox is one mail."""
+    if not (first := _MAILBOX_START.match(data)):
+        return iter([data])
+    mails = _MAILBOX_SEPARATOR.split(memoryview(data)[first.end() :])
+    return (_ESCAPED_FROM.sub(b"\n", mail) for mail in mails)
+
+
+def join_texts(name: str, columns: list[list[str]], options: ReadOptions) -> list[str]:
+    """One text from each row's cells, as a mail's is its subject and body. The body may be mail."""
+    *subjects, bodies = columns
+    sample = [_is_mail(cell.encode(errors="replace")) for cell in bodies[:SAMPLE_ROWS] if cell]
+    if options.format == "email" or (not options.format and 2 * sum(sample) > len(sample)):
+        options.note(f"{name}: the texts are read as raw mail, as by --format email")
+        bodies = list(map(mail_text, bodies))
+    if not subjects:
+        return bodies
+    return ["\n".join(filter(None, cells)) for cells in zip(*subjects, bodies, strict=True)]
+
+
+def _is_mail(data: bytes) -> bool:
+    headers = _HEADER_BLOCK.match(data)
+    return bool(_MAILBOX_START.match(data) or (headers and _MAIL_FIELD.search(headers[0])))

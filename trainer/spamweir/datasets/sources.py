@@ -3,71 +3,78 @@
 import csv
 import re
 import sys
-from dataclasses import replace
 from pathlib import Path
 
-from spamweir.datasets.delimited import read_delimited, read_lines
-from spamweir.datasets.folders import read_folder
-from spamweir.datasets.mailboxes import is_mail, read_mailbox
-from spamweir.datasets.records import read_records
-from spamweir.datasets.table import ReadOptions, Table, TextFile
+from spamweir.charsets import TextFile
+from spamweir.datasets.archives import gunzip, unzip
+from spamweir.datasets.delimited import read_delimited
+from spamweir.datasets.folders import label_files, list_files, read_folder
+from spamweir.datasets.lines import FASTTEXT_LABEL, TREC_LINE, read_lines, read_trec_index
+from spamweir.datasets.mailboxes import holds_mail, read_mailbox
+from spamweir.datasets.records import read_json, read_parquet
+from spamweir.datasets.table import JSON_SUFFIXES, Load, ReadOptions, Table, suffix_of
 from spamweir.datasets.workbook import read_workbook
 from spamweir.errors import UserError
-from spamweir.mail import mail_text
 
-STANDARD_INPUT = Path("-")
-
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", *_JSON_SUFFIXES)
+_ZIP, _OLD_OFFICE, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _JSON_START = re.compile(r'\s*+\[?\s*+\{\s*+["}]')
-# An array, or an object that is spread over several lines.
-_ONE_DOCUMENT = re.compile(r"\s*+(?:\[|\{ *+\n)")
-_PEEK_CHARACTERS = 4096
+_ONE_DOCUMENT = re.compile(r"\s*+(?:\[|\{ *+\n)")  # An array, or an object of several lines.
+_OTHER_START = re.compile(
+    r"(?i)\s*+(?:(?P<XML><\?xml)|(?P<HTML><(?:!doctype )?html)|(?P<RTF>\{\\rtf)"
+    r"|(?P<ARFF>(?:%.*+\s*+)*+@relation ))"
+)
 
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
-    name = "standard input" if path == STANDARD_INPUT else str(path)
+    """The tables in a file, in standard input, in a folder, or in a zip file as in a folder."""
     try:
         if path.is_dir():
-            return [read_folder(path, options)]
-        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.read_bytes()
-        return _read_file(name, data, path.suffix.lower(), options)
+            labels = label_files(path, list(list_files(path)), options)
+            return read_folder(path, labels, _load, _read_file, options)
+        data = gunzip(path, sys.stdin.buffer.read()) if path == Path("-") else _load(path)
+        path = Path("standard input") if path == Path("-") else path
+        if not (data.startswith(_ZIP) and (files := unzip(path, data))):
+            return _read_file(path, data, _load, options)
+        if len(labels := label_files(path, list(files), options)) == 1:
+            return _read_file(min(labels), files[min(labels)], files.__getitem__, options)
+        return read_folder(path, labels, files.__getitem__, _read_file, options)
     except OSError as error:
-        raise UserError(f"Cannot read {error.filename or name}: {error.strerror}.") from None
-    except csv.Error as error:
-        raise UserError(f"{name} cannot be read: {error}.") from None
+        raise UserError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
 
 
-def _read_file(name: str, data: bytes, suffix: str, options: ReadOptions) -> list[Table]:
+def _load(path: Path) -> bytes:
+    return gunzip(path, path.read_bytes())
+
+
+def _read_file(path: Path, data: bytes, load: Load, options: ReadOptions) -> list[Table]:
     if not data or data.isspace():
-        options.note(f"{name} is empty")
+        options.note(f"{path} is empty")
         return []
-    if options.format == "email":
-        if suffix in _TABLE_SUFFIXES or data.startswith(b"{"):
-            return list(map(_with_mail_text, _read_cells(name, data, suffix, options)))
-        return [read_mailbox(name, data, options)]
-    if not options.format and suffix not in _TABLE_SUFFIXES and is_mail(name, data):
-        return [read_mailbox(name, data, options)]
-    return _read_cells(name, data, suffix, options)
+    if data.startswith(_PARQUET) or suffix_of(path) == ".parquet":
+        return [read_parquet(str(path), data, options)]
+    if data.startswith((_ZIP, _OLD_OFFICE)):
+        return read_workbook(path, data, options)
+    if holds_mail(path, data, options):
+        return [read_mailbox(path, data, options)]
+    file = TextFile.detect(str(path), data, options.encoding)
+    try:
+        return [_read_text(path, file, load, options)]
+    except UnicodeError:
+        raise file.damage() from None
+    except csv.Error as error:
+        raise UserError(f"{path} cannot be read: {error}.") from None
 
 
-def _read_cells(name: str, data: bytes, suffix: str, options: ReadOptions) -> list[Table]:
-    if data.startswith(_WORKBOOK_SIGNATURES):
-        return read_workbook(name, data, options)
-    file = TextFile.detect(name, data)
-    with file.locating_decode_errors():
-        return [_read_text(file, suffix, options)]
-
-
-def _read_text(file: TextFile, suffix: str, options: ReadOptions) -> Table:
+def _read_text(path: Path, file: TextFile, load: Load, options: ReadOptions) -> Table:
     if options.format == "text":
         return read_lines(file, options)
-    opening = file.lines().read(_PEEK_CHARACTERS)
-    if options.format == "json" or suffix in _JSON_SUFFIXES or _JSON_START.match(opening):
-        return read_records(file, bool(_ONE_DOCUMENT.match(opening)), options)
-    return read_delimited(file, options)
-
-
-def _with_mail_text(table: Table) -> Table:
-    return replace(table, texts=list(map(mail_text, table.texts)))
+    opening, suffix = file.lines().read(4096), suffix_of(path)
+    if options.format == "json" or suffix in JSON_SUFFIXES or _JSON_START.match(opening):
+        return read_json(file, bool(_ONE_DOCUMENT.match(opening)), options)
+    if other := _OTHER_START.match(opening):
+        raise UserError(f"{path} is {other.lastgroup}, which is not read. Export it as CSV.")
+    if (line := TREC_LINE.match(opening)) and (path.stem == "index" or line[2].startswith("../")):
+        return read_trec_index(file, load, options)
+    if FASTTEXT_LABEL.search(opening.lstrip().partition("\n")[0]):
+        return read_lines(file, options, fasttext=True)
+    return read_delimited(file, suffix, options)

@@ -12,11 +12,14 @@ from spamweir.errors import UserError
 from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.evaluation_flags import DEFAULT_FOLDS, EvaluationFlags
 from spamweir_worker.cli.file_options import (
+    Encoding,
     Files,
     Format,
     LabelColumn,
+    SkipLabels,
     SpamLabels,
     TextColumn,
+    read_options,
     reading_progress,
     require_safe_output,
 )
@@ -94,11 +97,13 @@ def evaluate(
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     spam_labels: SpamLabels = None,
+    skip_labels: SkipLabels = None,
     file_format: Format = None,
+    encoding: Encoding = None,
 ) -> None:
     """Measure how the filter learns from labelled messages, or how a model does on them."""
     with collector_paused():
-        from spamweir.datasets import ReadOptions, read_corpus
+        from spamweir.datasets import read_corpus
         from spamweir.evaluation.candidates import SpamweirCandidate, textbook_recipes
         from spamweir.evaluation.results import summarise, write_scores
         from spamweir.evaluation.runs import evaluate_learning, evaluate_model, lessons_caveat
@@ -131,8 +136,8 @@ def evaluate(
     ours = SpamweirCandidate(flags.reporting(), threshold_settings.budget())
     recipes = textbook_recipes(1.0 if alpha is None else alpha, stop_words) if compare else []
     existing = open_filter(model, cluster, threshold_settings) if model or live else None
-    options = ReadOptions(
-        text_column, label_column, tuple(spam_labels or ()), file_format, note=note
+    options = read_options(
+        text_column, file_format, encoding, label_column, spam_labels, skip_labels
     )
     with reading_progress(files):
         corpus = read_corpus(files, options)

@@ -8,11 +8,14 @@ import typer
 from spamweir.errors import UserError
 from spamweir_worker.cli.collector import collector_paused
 from spamweir_worker.cli.file_options import (
+    Encoding,
     Files,
     Format,
     LabelColumn,
+    SkipLabels,
     SpamLabels,
     TextColumn,
+    read_options,
     reading_progress,
     require_safe_output,
 )
@@ -36,17 +39,19 @@ def train(
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     spam_labels: SpamLabels = None,
+    skip_labels: SkipLabels = None,
     file_format: Format = None,
+    encoding: Encoding = None,
     cluster: Cluster,
 ) -> None:
     """Learn labelled messages, into a model file or the live model."""
-    from spamweir.datasets import ReadOptions, read_corpus
+    from spamweir.datasets import read_corpus
 
     if publish == (out is not None):
         raise UserError("Give either --out MODEL or --publish.")
     require_safe_output(out, files)
-    options = ReadOptions(
-        text_column, label_column, tuple(spam_labels or ()), file_format, note=note
+    options = read_options(
+        text_column, file_format, encoding, label_column, spam_labels, skip_labels
     )
     with reading_progress(files):
         corpus = read_corpus(files, options)
