@@ -6,8 +6,16 @@ from typing import Annotated
 
 import typer
 
-from spamweir_worker.cli.file_options import Format, LabelColumn, SpamLabels, TextColumn
-from spamweir_worker.terminal import console, note, printable
+from spamweir_worker.cli.file_options import (
+    Encoding,
+    Format,
+    LabelColumn,
+    SkipLabels,
+    SpamLabels,
+    TextColumn,
+    read_options,
+)
+from spamweir_worker.terminal import console, printable
 
 
 def demo(
@@ -22,17 +30,19 @@ def demo(
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     spam_labels: SpamLabels = None,
+    skip_labels: SkipLabels = None,
     file_format: Format = None,
+    encoding: Encoding = None,
 ) -> None:
     """Watch the filter learn from reports, on a real local Kafka, until Ctrl-C."""
-    from spamweir.datasets import ReadOptions, read_corpus
+    from spamweir.datasets import read_corpus
     from spamweir_worker.dev.demo.schedule import SAMPLE
     from spamweir_worker.dev.demo.show import show
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if corpus:
-        options = ReadOptions(
-            text_column, label_column, tuple(spam_labels or ()), file_format, note=note
+        options = read_options(
+            text_column, file_format, encoding, label_column, spam_labels, skip_labels
         )
         rows, source = read_corpus([corpus], options), printable(corpus.name)
         rows.require_both_labels(source)

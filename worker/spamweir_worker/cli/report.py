@@ -29,7 +29,7 @@ def report(
 ) -> None:
     """Report one message: as the operator, whose word is final, or as a user."""
     if text == "-":
-        from spamweir.datasets.table import TextFile
+        from spamweir.charsets import TextFile
 
         text = TextFile.detect("standard input", sys.stdin.buffer.read()).message()
     if not text.strip():

@@ -54,7 +54,7 @@ class Decoder(Protocol):
 
     def parse_input(self, given: str | bytes) -> Message:
         """The message that a command got as an argument (str) or on standard input (bytes)."""
-        from spamweir.datasets.table import TextFile  # A worker never needs the file readers.
+        from spamweir.charsets import TextFile
 
         if isinstance(given, bytes):
             return Message(TextFile.detect("standard input", given).message())
