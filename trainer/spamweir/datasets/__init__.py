@@ -49,18 +49,17 @@ def read_corpus(paths: Sequence[Path], options: ReadOptions | None = None) -> Co
     options = options or ReadOptions()
     tables = list(_tables(paths, options))
     require_given_labels(tables, options)
-    codes = np.concatenate([[], *(label_codes(table, options) for table in tables)])
+    codes = np.concatenate([np.empty(0, np.int8), *(label_codes(each, options) for each in tables)])
     kept = (codes == SPAM) | (codes == HAM)
     if not kept.any():
         raise UserError(f"There are no labelled rows in {', '.join(map(str, paths))}.")
-    texts = compress(chain.from_iterable(table.texts for table in tables), kept.tolist())
-    return Corpus(Messages(list(texts)), codes[kept] == SPAM)
+    texts = chain.from_iterable(table.texts for table in tables)
+    return Corpus(Messages(list(compress(texts, kept.tobytes()))), codes[kept] == SPAM)
 
 
 def read_messages(path: Path, options: ReadOptions | None = None) -> tuple[Messages, list[object]]:
     """The message and the id (or None) of each row, labelled or not."""
-    texts: list[str] = []
-    ids: list[object] = []
+    texts, ids = list[str](), list[object]()
     for table in _tables([path], replace(options or ReadOptions(), labelled=False)):
         texts += table.texts
         ids += table.ids or [None] * len(table.texts)

@@ -20,7 +20,6 @@ LABEL_NAMES = {
 }
 ID_NAMES = ("id", "messageid", "commentid", "编号")  # In order of preference.
 
-_OTHER_NAMES = LABEL_NAMES | _SUBJECT_NAMES
 _ANY_ID = re.compile(r"(?:(?i:(?:^|[\W_])(?:uu|gu)?id)|[a-z]I[dD]|[编序]号)$")
 _MAX_ONE_WORD_TEXTS = 4  # A longer column with no sentence in it holds names or codes.
 _MAX_CLASSES = 10
@@ -93,17 +92,17 @@ class ColumnSample:
     def _texts(self, label: list[int], options: ReadOptions) -> list[int]:
         """The subject, if there is one, and the body."""
         columns = [i for i in range(len(self.names)) if i not in label]
-        subjects = [i for i in columns if self._word(i) in _SUBJECT_NAMES]
+        subjects = [i for i in self._named(_SUBJECT_NAMES) if i in columns]
         named = [i for i in self._named({"text"}) or self._named(TEXT_NAMES) if i in columns]
-        bodies = named or [i for i in columns if self._may_be_text(i, options)]
+        bodies = named or [i for i in columns if i not in subjects and self._is_text(i, options)]
         bodies = [i for i in bodies if not self.holds_labels(i, options)] or named
         # One column is the text if it has over twice the prose of any other.
         prose = {i: self._prose(i) for i in bodies}
         bodies = [i for i in bodies if 2 * prose[i] >= max(prose.values())]
         return subjects if subjects and not bodies else [*subjects, self._only(bodies, "text")]
 
-    def _may_be_text(self, column: int, options: ReadOptions) -> bool:
-        if _ANY_ID.search(self.names[column]) or self._word(column) in _OTHER_NAMES:
+    def _is_text(self, column: int, options: ReadOptions) -> bool:
+        if _ANY_ID.search(self.names[column]) or self._word(column) in LABEL_NAMES:
             return False
         if self._prose(column):
             return not (column and self._prose(column - 1) and self.continues_text(column, options))

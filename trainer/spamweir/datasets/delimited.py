@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from spamweir.charsets import TextFile
 from spamweir.datasets.columns import TEXT_NAMES
@@ -23,8 +24,8 @@ _MIN_REGULARITY = 0.8
 class _Attempt:
     """A file read with one separator. `regularity` is the share of rows of the commonest width."""
 
-    def __init__(self, file: TextFile, separator: str, options: ReadOptions, quotes: bool = True):
-        self.file, self.separator, self.quotes, self.padded = file, separator, quotes, False
+    def __init__(self, file: TextFile, separator: str, quote: str | None, options: ReadOptions):
+        self.file, self.separator, self.quote, self.padded = file, separator, quote, False
         seconds = [row[1] for row in islice(self.rows(strict=False), SAMPLE_ROWS) if len(row) > 1]
         self.padded = 2 * sum(cell.startswith(" ") for cell in seconds) > len(seconds)
         head = list(islice(self.rows(strict=False), SAMPLE_ROWS))
@@ -34,13 +35,8 @@ class _Attempt:
         self.length, self.regularity = widths.total(), commonest / (widths.total() or 1)
 
     def rows(self, strict: bool = True) -> Reader:
-        return csv.reader(
-            self.file.lines(),
-            delimiter=self.separator,
-            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
-            skipinitialspace=self.padded,
-            strict=strict,
-        )
+        dialect: Any = {"delimiter": self.separator, "skipinitialspace": self.padded}
+        return csv.reader(self.file.lines(), quotechar=self.quote, strict=strict, **dialect)
 
     def could_be_prose(self) -> bool:
         """Lines such as "1,000 free texts" and "Yes, I will" can pass for a table."""
@@ -88,7 +84,7 @@ class _Attempt:
 def read_delimited(file: TextFile, suffix: str, options: ReadOptions) -> Table:
     """Read with the separator that fits best, or line by line if the file is not a table."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    attempts = {each: _Attempt(file, each, options) for each in SEPARATORS}
+    attempts = {each: _Attempt(file, each, '"', options) for each in SEPARATORS}
     best = max(attempts.values(), key=lambda each: (each.layout.recognised, each.regularity))
     is_table = suffix in (".csv", ".tsv") or options.text_columns or options.label_column
     needs_labels = options.labelled and not label_in_name(Path(file.name).name, options, True)
@@ -97,5 +93,5 @@ def read_delimited(file: TextFile, suffix: str, options: ReadOptions) -> Table:
     if best.layout.width == 1 or not (best.layout.recognised or best.regularity >= _MIN_REGULARITY):
         best = attempts["\t" if suffix == ".tsv" else ","]
     if best.separator == "\t" and not best.is_quoted():
-        best = _Attempt(file, "\t", options, quotes=False)
+        best = _Attempt(file, "\t", None, options)
     return best.read(options)

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
-from operator import itemgetter
 
 from spamweir.datasets.columns import ColumnSample
 from spamweir.datasets.headers import TITLE_LINES, filled_cells, find_header
@@ -43,41 +42,45 @@ class GridLayout:
     def read(self, rows: Iterable[Row], separator: str, how: str, options: ReadOptions) -> Table:
         """The table in `rows`, which begin at `start`. `how` names the format, for a note."""
         name, (texts, extra) = self.sample.source, self.sample.choose(how, options)
-        kept = [*texts, *(extra or texts[:1])]
-        pick, text, width = itemgetter(*kept), max(texts), max(self.width, max(kept) + 1)
-        # A text with unquoted separators spills into the columns up to `end`, or past `width`.
+        *subjects_at, body_at, extra_at = kept = [*texts, *(extra or texts[:1])]
+        # A text with unquoted separators spills into the next `spare` columns, or past `width`.
+        text, width = max(texts), max(self.width, max(kept) + 1)
         after = takewhile(lambda i: i not in kept, range(text + 1, width))
-        end = text + 1 + len([*takewhile(lambda i: self.sample.continues_text(i, options), after)])
-        cells: list[str] = []  # The kept cells of each row in turn.
+        spare = len(list(takewhile(lambda i: self.sample.continues_text(i, options), after)))
+        end = text + 1 + spare
+        subjects, bodies, extras, spilled = list[Row](), Row(), Row(), list[int]()
         blanks: list[int] = []  # For each empty row, how many texts came before it.
-        spilled: list[int] = []
 
         def locate(index: int) -> str:
             return f"row {self.start + index + bisect_right(blanks, index) + 1:,}"
 
-        def rejoin(row: Row, where: str) -> None:
+        def rejoin(row: Row, index: int) -> None:
             surplus = len(list(dropwhile(lambda cell: not cell.strip(), row[: width - 1 : -1])))
             # Cells past the width are text if it is last, or if they pushed the label along.
-            was_label, is_now = (is_label(row[kept[-1] + by], options) for by in (0, surplus))
+            was_label, is_now = (is_label(row[extra_at + by], options) for by in (0, surplus))
             if surplus and end < width and (was_label or not is_now or not options.labelled):
-                raise UserError(f"{where}: there are more cells than columns. Quote the text.")
-            whole = separator.join(row[text : end + surplus]).rstrip(separator)
-            row[text : end + surplus] = [whole] * (end - text)
+                raise UserError(f"{name}, {locate(index)}: there are more cells than columns.")
+            if "".join(row[text + 1 : end + surplus]).strip():
+                spilled.append(index)
+                whole = separator.join(row[text : end + surplus]).rstrip(separator)
+                row[text : text + 1 + surplus] = [whole]
 
         for row in rows:
-            if len(row) != width or end > text + 1:
-                row += [""] * (width - len(row))
-                if "".join(row[text + 1 : end] + row[width:]).strip():
-                    spilled.append(len(cells) // len(kept))
-                    rejoin(row, f"{name}, {locate(spilled[-1])}")
-            if row[text].strip() or filled_cells(row):
-                cells += pick(row)
-            else:
-                blanks.append(len(cells) // len(kept))
+            if len(row) != width or spare:
+                if len(row) < width:
+                    row += [""] * (width - len(row))
+                if any(row[width:]) or (spare and any(row[text + 1 : end])):
+                    rejoin(row, len(bodies))
+            if not (row[body_at].strip() or filled_cells(row)):
+                blanks.append(len(bodies))
+                continue
+            bodies.append(row[body_at])
+            extras.append(row[extra_at])
+            if subjects_at:
+                subjects.append([row[i] for i in subjects_at])
 
-        *parts, extras = (cells[i :: len(kept)] for i in range(len(kept)))
         labels, ids = (extras, []) if options.labelled else ([], extras if extra else [])
-        table = Table(name, join_texts(name, parts, options), labels, ids, locate)
+        table = Table(name, join_texts(name, subjects, bodies, options), labels, ids, locate)
         for what, count in ("title", self.title_rows), ("empty", len(blanks)):
             if count:
                 options.note(f"{name}: {what} rows skipped: {count:,}")

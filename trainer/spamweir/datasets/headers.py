@@ -1,7 +1,4 @@
-"""Which of a table's first rows is its header, and where its data begins.
-
-Rows are given without the empty ones. `labels` lists the columns whose values look like labels.
-"""
+"""Which of a table's first rows that are not empty is its header, and where its data begins."""
 
 import re
 import unicodedata

@@ -30,8 +30,7 @@ def read_lines(file: TextFile, options: ReadOptions, fasttext: bool = False) -> 
     elif options.labelled:
         label = label_of_file(Path(file.name), options)
         table.labels.extend(label if text.strip() else "" for text in texts)
-    how = ", with fastText's labels" if fasttext else ""
-    options.note(f"{file.name}: {file.encoding}, one message on each line{how}")
+    options.note(f"{file.name}: {file.encoding}, one message on each line")
     return table
 
 

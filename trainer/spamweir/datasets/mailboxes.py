@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spamweir.datasets.labels import label_of_file
-from spamweir.datasets.table import SAMPLE_ROWS, ReadOptions, Table, has_table_suffix, suffix_of
+from spamweir.datasets.table import (
+    SAMPLE_ROWS,
+    ReadOptions,
+    Row,
+    Table,
+    has_table_suffix,
+    suffix_of,
+)
 from spamweir.mail import mail_id, mail_text
 
 # What opens each mail of an mbox: "From " with a time or with nothing but a sender, then a header.
@@ -42,16 +49,14 @@ def split_mails(data: bytes) -> Iterator[bytes]:
     return (_ESCAPED_FROM.sub(b"\n", mail) for mail in mails)
 
 
-def join_texts(name: str, columns: list[list[str]], options: ReadOptions) -> list[str]:
+def join_texts(name: str, subjects: list[Row], bodies: Row, options: ReadOptions) -> list[str]:
     """One text from each row's cells, as a mail's is its subject and body. The body may be mail."""
-    *subjects, bodies = columns
     sample = [_is_mail(cell.encode(errors="replace")) for cell in bodies[:SAMPLE_ROWS] if cell]
     if options.format == "email" or (not options.format and 2 * sum(sample) > len(sample)):
         options.note(f"{name}: the texts are read as raw mail, as by --format email")
         bodies = list(map(mail_text, bodies))
-    if not subjects:
-        return bodies
-    return ["\n".join(filter(None, cells)) for cells in zip(*subjects, bodies, strict=True)]
+    rows = zip(subjects, bodies, strict=False)  # `subjects` is empty if the text is one column.
+    return ["\n".join(filter(None, [*cells, body])) for cells, body in rows] or bodies
 
 
 def _is_mail(data: bytes) -> bool:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
 
+import arro3.io
 import msgspec
 
 from spamweir.charsets import TextFile
@@ -17,7 +18,6 @@ from spamweir.datasets.table import SAMPLE_ROWS, ReadOptions, Table, cell_text
 from spamweir.errors import UserError
 
 MAX_FIELD_DEPTH = 8
-
 Record = dict[str, Any]
 Fetch = Callable[[list[str]], list[list[Any]]]  # From keys to each one's values in all records.
 
@@ -42,13 +42,11 @@ def read_json(file: TextFile, is_document: bool, options: ReadOptions) -> Table:
 
 
 def read_parquet(name: str, data: bytes, options: ReadOptions) -> Table:
-    from arro3 import io  # Only those who read Parquet wait for the import.
-
     if not data.endswith(b"PAR1"):
         raise UserError(f"{name} cannot be opened as Parquet: its end is missing.")
     batches, size = [], 0
     try:
-        for batch in io.read_parquet(data, batch_size=SAMPLE_ROWS):
+        for batch in arro3.io.read_parquet(data, batch_size=SAMPLE_ROWS):
             batches.append(batch)
             require_within_limit(name, size := size + batch.nbytes)
     except (UserError, KeyboardInterrupt):
@@ -92,7 +90,8 @@ def _read(name: str, head: list[Record], fetch: Fetch, how: str, options: ReadOp
 
     labels = strings(extra[0]) if options.labelled else []
     ids = column(extra[0]) if extra and not options.labelled else []
-    return Table(name, join_texts(name, list(map(strings, texts)), options), labels, ids, _locate)
+    subjects, bodies = [*map(list, zip(*map(strings, texts[:-1]), strict=True))], strings(texts[-1])
+    return Table(name, join_texts(name, subjects, bodies, options), labels, ids, _locate)
 
 
 def _locate(index: int) -> str:

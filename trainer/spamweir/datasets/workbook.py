@@ -44,10 +44,8 @@ def _sheets(path: Path, data: bytes, options: ReadOptions) -> Iterator[tuple[str
                 continue
             cells = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
             if (cells.total_height + 1) * (cells.total_width + 1) > MAX_SHEET_CELLS:
-                raise UserError(
-                    f"{title} spans more than {MAX_SHEET_CELLS:,} cells. Delete any stray cell "
-                    "far from the table, or save it as CSV."
-                )
+                advice = "Delete any stray cell far from the table, or save it as CSV."
+                raise UserError(f"{title} spans more than {MAX_SHEET_CELLS:,} cells. {advice}")
             if rows := cells.to_python(skip_empty_area=False):
                 yield title, [list(map(cell_text, row)) for row in rows]
     except CalamineError as error:
