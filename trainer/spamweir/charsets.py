@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass
+from pathlib import PurePath
 
 import chardet
 
@@ -40,7 +41,7 @@ class TextFile:
             prefer_superset=bool(first),
         )
         if not (encoding := found["encoding"]):
-            kind = f"not text but {found['mime_type']}"
+            kind = f"a binary {PurePath(name).suffix or 'data'} file ({found['mime_type']})"
             raise UserError(f"{name} is {kind}, which is not read. Unpack it, or export it as CSV.")
         if found["confidence"] < least or _would_garble_utf8(encoding, sample):
             raise cls(name, data, "utf-8").damage()

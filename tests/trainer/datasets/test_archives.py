@@ -93,6 +93,7 @@ OTHERS = {
     "XML": b'<?xml version="1.0"?>\n<smses><sms body="hi"/></smses>',
     "HTML": b"<!DOCTYPE html>\n<title>Not found</title>",
     "ARFF": b"% SMS\n\n@RELATION sms\n@data\n'hi',ham\n",
+    "SQL": b"-- A dump\nINSERT INTO sms VALUES ('ham', 'hi');\n",
     "docx": zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": "<document/>"}),
 }
 

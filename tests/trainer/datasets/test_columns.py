@@ -36,6 +36,8 @@ def test_given_text_columns_are_read_in_their_order(rows, columns, text):
         ("id,label\n", "m{}"),
         ("Email_ID,label\n", "mail number {}"),
         ("userId,label\n", "user {}"),
+        ("Email No.,label\n", "Email {}"),
+        ("message,label\n", "100{}"),
         ("sender,label\n", "someone"),
         ("file,label\n", "inmail.{}"),
         ("", "9f3a-77c{}"),
@@ -43,7 +45,7 @@ def test_given_text_columns_are_read_in_their_order(rows, columns, text):
     ],
 )
 def test_an_id_is_never_the_text(rows, messages, header, cell):
-    content = header + "".join(f"{cell.format(row)},ham\n" for row in range(1, 9))
+    content = header + "".join(f"{cell.format(row)},ham\n" for row in range(10))
     for read in (rows, messages):
         with pytest.raises(UserError, match="found no text column"):
             read(content)

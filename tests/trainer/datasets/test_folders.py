@@ -77,12 +77,13 @@ def test_a_damaged_file_in_a_folder_is_named(tmp_path):
         ("spam.txt", "ham.txt"),
         ("spam-samples.txt", "ham-samples.txt"),
         ("SPAM_2026.TXT", "Not spam 2026.txt"),
+        ("spam/spam.txt", "ham/ham.txt"),
         ("lists/train.spam.txt", "lists/train.non-spam.txt"),
     ],
 )
 def test_lists_in_a_folder_read_as_when_named(fill, folder, spam, ham):
     files = {spam: "win\n\nYes, win more\n", ham: "hi\nbye\n", "README.md": "About\n"}
-    root = fill(files | {"logo.png": b"\x89PNG\r\n\x1a\n\0"}, folder)
+    root = fill(files | {"logo.png": b"\x89PNG\r\n\x1a\n\0", "._spam.txt": b"\0\5"}, folder)
     expected = {"win": True, "Yes, win more": True, "hi": False, "bye": False}
     assert pairs(root) == pairs(root / spam, root / ham) == expected
     assert set(expected) < set(read_messages(fill(files, "unlabelled"))[0].texts)

@@ -46,8 +46,7 @@ class Corpus:
 
 def read_corpus(paths: Sequence[Path], options: ReadOptions | None = None) -> Corpus:
     """The labelled rows of all `paths`, in order. The path `-` is standard input."""
-    options = options or ReadOptions()
-    tables = list(_tables(paths, options))
+    tables = list(_tables(paths, options := options or ReadOptions()))
     require_given_labels(tables, options)
     codes = np.concatenate([np.empty(0, np.int8), *(label_codes(each, options) for each in tables)])
     kept = (codes == SPAM) | (codes == HAM)

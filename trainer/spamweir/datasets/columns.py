@@ -20,7 +20,10 @@ LABEL_NAMES = {
 }
 ID_NAMES = ("id", "messageid", "commentid", "编号")  # In order of preference.
 
-_ANY_ID = re.compile(r"(?:(?i:(?:^|[\W_])(?:uu|gu)?id)|[a-z]I[dD]|[编序]号)$")
+_ANY_ID = re.compile(
+    r"(?:(?i:(?:^|[\W_])(?:(?:uu|gu)?id|no\.?|number|index))|[a-z]I[dD]|[编序]号)$"
+)
+_NUMBERS = re.compile(r"(?:\d++ ?){10,}+")  # Ids or counts, even in a column named "message".
 _MAX_ONE_WORD_TEXTS = 4  # A longer column with no sentence in it holds names or codes.
 _MAX_CLASSES = 10
 _MAX_NAMES_SHOWN = 12
@@ -94,6 +97,7 @@ class ColumnSample:
         columns = [i for i in range(len(self.names)) if i not in label]
         subjects = [i for i in self._named(_SUBJECT_NAMES) if i in columns]
         named = [i for i in self._named({"text"}) or self._named(TEXT_NAMES) if i in columns]
+        named = [i for i in named if not _NUMBERS.fullmatch(" ".join(self.filled(i)))]
         bodies = named or [i for i in columns if i not in subjects and self._is_text(i, options)]
         bodies = [i for i in bodies if not self.holds_labels(i, options)] or named
         # One column is the text if it has over twice the prose of any other.
@@ -106,8 +110,7 @@ class ColumnSample:
             return False
         if self._prose(column):
             return not (column and self._prose(column - 1) and self.continues_text(column, options))
-        words = self.filled(column)
-        return len(words) <= _MAX_ONE_WORD_TEXTS and "".join(words).isalpha()
+        return len(words := self.filled(column)) <= _MAX_ONE_WORD_TEXTS and "".join(words).isalpha()
 
     def _prose(self, column: int) -> int:
         """Count the letters in values that look like sentences, unlike ids, dates and addresses."""

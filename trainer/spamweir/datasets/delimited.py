@@ -61,9 +61,8 @@ class _Attempt:
         return False
 
     def read(self, options: ReadOptions) -> Table:
-        rows, start = self.rows(), self.layout.start
+        rows, start, separator = self.rows(), self.layout.start, self.separator + " " * self.padded
         how = f"{self.file.encoding}, separated by {SEPARATORS[self.separator]}"
-        separator = self.separator + " " * self.padded
         try:
             table = self.layout.read(islice(rows, start, None), separator, how, options)
         except csv.Error as error:

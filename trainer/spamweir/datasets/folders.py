@@ -17,7 +17,7 @@ from spamweir.mail import mail_text
 Reader = Callable[[Path, bytes, Load, ReadOptions], list[Table]]
 
 _FEW_FILES = 10  # Among so few, a file with any name may be the table.
-_SYSTEM_NAMES = {"__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS"}
+_SYSTEM_NAMES = ("._", "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS")
 _MAILDIR_MAIL = re.compile(r"cur/.*|new/\d{9,}\..*")
 
 
@@ -33,8 +33,9 @@ def label_files(root: Path, paths: list[Path], options: ReadOptions) -> dict[Pat
     inboxes = {box for box in boxes if box == root or box.name.lower() in ("maildir", "inbox")}
     # All else in a Maildir is the server's own. Its subfolders start with a dot.
     maildirs = {box.parent if box.name.startswith(".") else box for box in boxes}
-    paths = sorted(path for path in paths if path in mails or maildirs.isdisjoint(path.parents))
-    names = {each for path in paths for each in (path, *path.parents)}
+    lineage = cache(lambda folder: (folder, *folder.parents))
+    paths = sorted(p for p in paths if p in mails or maildirs.isdisjoint(lineage(p.parent)))
+    names = set(paths).union(*{lineage(path.parent) for path in paths})
     named = {path: name for path in names if (name := label_in_name(path.name, options))}
     above_ham = {up for p in named if CLASS_NAMES.get(named[p]) == HAM for up in p.parents}
     above_spam = {up for p in named if CLASS_NAMES.get(named[p]) != HAM for up in p.parents}
@@ -42,7 +43,8 @@ def label_files(root: Path, paths: list[Path], options: ReadOptions) -> dict[Pat
     @cache
     def is_hidden(path: Path) -> bool:
         is_dotted = path.name.startswith(".") and path not in boxes and path not in named
-        return path != root and (is_dotted or path.name in _SYSTEM_NAMES or is_hidden(path.parent))
+        is_system = path.name.startswith(_SYSTEM_NAMES)
+        return path != root and (is_dotted or is_system or is_hidden(path.parent))
 
     @cache
     def label(folder: Path) -> str:
@@ -67,15 +69,16 @@ def read_folder(
     """Tables, and lists such as `spam.txt`, are read as when named. Any other file is a message."""
     if indexes := [path for path in labels if path.parts[-2:] == ("full", "index")]:
         return [table for path in indexes for table in read_file(path, load(path), load, options)]
+    # In a series such as `spam-1.txt`, `spam-2.txt`, each file is one message.
     is_numbered = len({re.sub(r"\d+", "0", str(path)) for path in labels}) < len(labels)
+    series = {path for path in labels if is_numbered and re.search(r"\d", path.name)}
     owns = {path: label_in_name(path.name, options, options.labelled) for path in labels}
     has_hint = any(labels[path] or owns[path] or has_table_suffix(path) for path in labels)
     tries_all = options.labelled and not has_hint and len(labels) <= _FEW_FILES
     tables, rows, skipped = list[Table](), list[tuple[str, str, str]](), []
     for path, label in labels.items():
         name, own, is_table = path.relative_to(root).as_posix(), owns[path], has_table_suffix(path)
-        # In a series such as `spam-1.txt`, `spam-2.txt`, each file is one message.
-        is_list = own and not label and not (is_numbered and re.search(r"\d", path.name))
+        is_list = own and label in ("", label_in_name(path.name, options)) and path not in series
         if options.labelled and not (label or own or is_table or tries_all):
             skipped.append(name)
         elif holds_mail(path, data := load(path), options):

@@ -1,7 +1,6 @@
 """Raw mail: an mbox, a single mail, or the cells of a table."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from spamweir.datasets.labels import label_of_file
@@ -41,12 +40,12 @@ def read_mailbox(path: Path, data: bytes, options: ReadOptions) -> Table:
     return Table(str(path), [*texts], [label] * len(texts), ids, lambda at: f"mail {at + 1:,}")
 
 
-def split_mails(data: bytes) -> Iterator[bytes]:
+def split_mails(data: bytes) -> list[bytes]:
     """Each mail of an mbox. Data that is not an mbox is one mail."""
     if not (first := _MAILBOX_START.match(data)):
-        return iter([data])
+        return [data]
     mails = _MAILBOX_SEPARATOR.split(memoryview(data)[first.end() :])
-    return (_ESCAPED_FROM.sub(b"\n", mail) for mail in mails)
+    return [_ESCAPED_FROM.sub(b"\n", mail) for mail in mails]
 
 
 def join_texts(name: str, subjects: list[Row], bodies: Row, options: ReadOptions) -> list[str]:

@@ -7,7 +7,6 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any
 
-import arro3.io
 import msgspec
 
 from spamweir.charsets import TextFile
@@ -42,6 +41,8 @@ def read_json(file: TextFile, is_document: bool, options: ReadOptions) -> Table:
 
 
 def read_parquet(name: str, data: bytes, options: ReadOptions) -> Table:
+    import arro3.io  # Only those who read Parquet wait for the import.
+
     if not data.endswith(b"PAR1"):
         raise UserError(f"{name} cannot be opened as Parquet: its end is missing.")
     batches, size = [], 0

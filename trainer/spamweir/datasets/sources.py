@@ -21,7 +21,7 @@ _JSON_START = re.compile(r'\s*+\[?\s*+\{\s*+["}]')
 _ONE_DOCUMENT = re.compile(r"\s*+(?:\[|\{ *+\n)")  # An array, or an object of several lines.
 _OTHER_START = re.compile(
     r"(?i)\s*+(?:(?P<XML><\?xml)|(?P<HTML><(?:!doctype )?html)|(?P<RTF>\{\\rtf)"
-    r"|(?P<ARFF>(?:%.*+\s*+)*+@relation ))"
+    r"|(?P<ARFF>(?:%.*+\s*+)*+@relation )|(?P<SQL>(?:--.*+\s*+)*+(?:create table|insert into) ))"
 )
 
 
@@ -72,7 +72,7 @@ def _read_text(path: Path, file: TextFile, load: Load, options: ReadOptions) -> 
     if options.format == "json" or suffix in JSON_SUFFIXES or _JSON_START.match(opening):
         return read_json(file, bool(_ONE_DOCUMENT.match(opening)), options)
     if other := _OTHER_START.match(opening):
-        raise UserError(f"{path} is {other.lastgroup}, which is not read. Export it as CSV.")
+        raise UserError(f"{path} is {other.lastgroup}. Export it as CSV, or give --format text.")
     if (line := TREC_LINE.match(opening)) and (path.stem == "index" or line[2].startswith("../")):
         return read_trec_index(file, load, options)
     if FASTTEXT_LABEL.search(opening.lstrip().partition("\n")[0]):
