@@ -42,7 +42,7 @@ def normalise(word: str) -> str:
 
 
 def is_label(cell: str, options: ReadOptions) -> bool:
-    word = normalise(cell)
+    word = normalise(cell) if len(cell.strip()) <= _MAX_WORD_LENGTH else ""
     return bool(word) and (word in _KNOWN or _is_given(word, options))
 
 
