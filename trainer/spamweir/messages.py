@@ -7,6 +7,9 @@ from typing import overload
 
 import msgspec
 
+# Parts the pages of a text, which a reader sees one at a time: a mail's alternatives, for one.
+PAGE_BREAK = "\f"
+
 
 class Message(msgspec.Struct, frozen=True, gc=False):
     """One SMS, chat line, comment or mail. `text` is what its recipient would read."""

@@ -11,7 +11,7 @@ from spamweir.features.batches import Bounds, TextBatch
 from spamweir.features.buffers import BufferPair, thread_buffers
 from spamweir.features.hashing import bucket_for
 from spamweir.features.tokens import NO_BUCKET, FeatureSlots, drop_repeats, list_features
-from spamweir.messages import MessagesLike
+from spamweir.messages import PAGE_BREAK, MessagesLike
 from spamweir.model.respacing import respace
 from spamweir.model.table import (
     HAM,
@@ -34,6 +34,8 @@ Floats = NDArray[np.float64]
 # with LONG_RATIO times the features of the usual good one, and must reach PART_LOG_ODDS to decide.
 LONG_RATIO = 2.0
 PART_LOG_ODDS = 2.75
+
+_PAGE_BREAK = ord(PAGE_BREAK)
 
 
 class Judgement(NamedTuple):
@@ -94,6 +96,8 @@ def judge(
         )
         if is_long:
             judgement = _by_parts(glyph_table, codes, table, scratch, slots, judgement)
+    if is_trained(table) and _has_pages(codes):
+        judgement = _by_pages(glyph_table, codes, table, scratch[1], judgement)
     return judgement, slots
 
 
@@ -114,6 +118,30 @@ def extract_for_scoring(
 @kernel
 def _usual_ham_features(table: ScoringTable) -> float:
     return float(table.class_totals[HAM] / table.class_weights[HAM])
+
+
+@kernel
+def _has_pages(codes: Codes) -> bool:
+    found = False
+    for code in codes:  # With no early exit, this vectorises.
+        found |= code == _PAGE_BREAK
+    return found
+
+
+@borrowing
+def _by_pages(
+    glyph_table: Glyphs, codes: Codes, table: ScoringTable, spare: ScratchBuffers, worst: Judgement
+) -> Judgement:
+    """Judge each page as a message by itself, so that a harmless one excuses no other."""
+    start = 0
+    for stop in range(len(codes) + 1):
+        if stop == len(codes) or codes[stop] == _PAGE_BREAK:
+            page = extract_for_scoring(glyph_table, codes[start:stop], table, spare)
+            odds = weigh_row(table, spare, page)
+            if odds.log_odds > worst.odds.log_odds:
+                worst = Judgement(odds, start, start + page.used)
+            start = stop + 1
+    return worst
 
 
 @borrowing
