@@ -1,50 +1,99 @@
-"""Raw RFC 5322 mail reduced to the text that the model reads.
+"""Raw RFC 5322 mail reduced to the text that a mail client shows.
 
 Nothing here raises on broken mail, and cost is linear in its size. The standard library's parser
 is not used because it walks attachments line by line and has no limit on nesting.
 """
 
-from spamweir.mail.encodings import decode_text, decode_transfer, decode_words
-from spamweir.mail.headers import read_fields
-from spamweir.mail.html import html_text
-from spamweir.mail.parts import mail_parts
+from collections import defaultdict
+from dataclasses import dataclass, field
 
-__all__ = ["MAX_MAIL_BYTES", "MAX_TEXT_BYTES", "mail_id", "mail_text"]
+from spamweir.mail.bodies import Body
+from spamweir.mail.calendars import calendar_texts, unfolded
+from spamweir.mail.charsets import decode_text, meta_codec
+from spamweir.mail.encodings import decode_transfer, decode_words
+from spamweir.mail.headers import first_value, read_fields
+from spamweir.mail.html import Budget, html_body
+from spamweir.mail.parts import CALENDAR, HTML, MAX_MAIL_BYTES, MailPart, Page, mail_parts
+from spamweir.mail.plain import plain_body
+from spamweir.messages import PAGE_BREAK
 
-MAX_MAIL_BYTES = 50_000_000
+__all__ = ["HIDDEN_MARK", "MAX_MAIL_BYTES", "MAX_TEXT_BYTES", "mail_id", "mail_text"]
+
 MAX_TEXT_BYTES = 2_000_000
+HIDDEN_MARK = "hiddentext"  # the word that stands for all that a part hides
 
 
 def mail_text(mail: bytes | str) -> str:
-    """The subject, each text part, and the names of attachments, joined by line breaks.
+    """A page for each thing that a reader may be shown: the subject, text, hosts and file names.
 
     Whatever lies past a limit is left unread, and the rest is returned. A mail that comes as a
     string has been decoded already, apart from what is in a transfer encoding.
     """
     raw = _readable(mail.encode(errors="replace") if isinstance(mail, str) else mail)
-    pieces = []
-    bytes_left = MAX_TEXT_BYTES
+    reader = _PartReader(raw if isinstance(mail, str) else None)
+    pages: dict[Page, list[Body]] = defaultdict(list)
     for part in mail_parts(raw):
-        content = part.content
-        pieces += [decode_words(part.subject), content.file_name]
-        if part.is_text:
-            # A part gets at most half of what is left, or padding would hide later parts.
-            written = raw[part.start : min(part.end, part.start + bytes_left // 2)]
-            body = decode_transfer(written, content.transfer_encoding)
-            bytes_left -= len(body)
-            was_decoded = isinstance(mail, str) and body == written and not body.isascii()
-            text = decode_text(body, "utf-8" if was_decoded else content.codec)
-            pieces.append(html_text(text) if content.media_type == "text/html" else text)
-    text = "\n".join(filter(None, map(str.strip, pieces)))
-    # Looking for one character is far quicker than looking for two.
-    return text.replace("\r\n", "\n") if "\r" in text else text
+        pages[part.page] += reader.bodies(part)
+    texts = (text for page, bodies in pages.items() for text in _page_texts(page, bodies))
+    return f"\n{PAGE_BREAK}".join(dict.fromkeys(texts))
 
 
 def mail_id(raw: bytes) -> str | None:
     """The Message-ID as it is written, angle brackets included. Only the headers are read."""
     raw = _readable(raw)
     fields, _ = read_fields(raw, 0, len(raw))
-    return fields.get(b"message-id", b"").decode(errors="replace") or None
+    return first_value(fields, b"message-id").decode(errors="replace") or None
+
+
+@dataclass(slots=True)
+class _PartReader:
+    """Decodes one mail's parts, within the limits that they share."""
+
+    decoded_mail: bytes | None  # the mail in UTF-8, if it came as a string
+    bytes_left: int = MAX_TEXT_BYTES
+    budget: Budget = field(default_factory=Budget)
+
+    def bodies(self, part: MailPart) -> list[Body]:
+        name = part.content.file_name
+        bodies = [Body(name, name)] if name else []
+        if part.read_as == CALENDAR:
+            text, markup = calendar_texts(self._text(part))
+            bodies += [plain_body(text), html_body(markup, self.budget)]
+        elif part.read_as == HTML:
+            bodies.append(html_body(self._text(part), self.budget))
+        elif part.read_as:
+            bodies.append(plain_body(self._text(part), part.content.deletes_spaces))
+        return bodies
+
+    def _text(self, part: MailPart) -> str:
+        # A part gets at most half of what is left, or padding would hide later parts.
+        written = part.body.head(self.bytes_left // 2)
+        body = decode_transfer(written, part.content.transfer_encoding)
+        self.bytes_left -= len(body)
+        was_decoded = part.body.raw is self.decoded_mail and body == written and not body.isascii()
+        codec = "utf-8" if was_decoded else part.content.codec
+        if part.read_as == HTML:
+            codec = codec or meta_codec(body)
+        return decode_text(unfolded(body) if part.read_as == CALENDAR else body, codec)
+
+
+def _page_texts(page: Page, bodies: list[Body]) -> list[str]:
+    """The page with all that may be seen, and again with only what is sure to be."""
+    subject = decode_words(page.subject)
+    full = [subject, *(_with_notes(body.text, body) for body in bodies)]
+    if all(body.sure_text is body.text for body in bodies):
+        return [_lines(full)]
+    sure = [subject, *(_with_notes(body.sure_text, body) for body in bodies)]
+    return [_lines(full), _lines(sure)]
+
+
+def _with_notes(text: str, body: Body) -> str:
+    return " ".join([text, *body.hosts, HIDDEN_MARK * body.has_hidden])
+
+
+def _lines(pieces: list[str]) -> str:
+    """The sender does not get to break a page, which would leave spam in harmless pieces."""
+    return "\n".join(filter(None, map(str.strip, pieces))).replace(PAGE_BREAK, "\n")
 
 
 def _readable(raw: bytes) -> bytes:

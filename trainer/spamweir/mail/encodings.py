@@ -1,37 +1,25 @@
-"""Mail's ways of writing text as bytes: charsets, transfer encodings and encoded words."""
+"""Mail's ways of writing text as bytes: transfer encodings and encoded words."""
 
 import binascii
+import math
 import re
 from itertools import groupby
 
-import webencodings
-
-from spamweir.charsets import detect_encoding
+from spamweir.mail.charsets import codec_of, decode_text, detect_codec
 
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]++)(?:\*[\w-]*+)?\?([bq])\?([^?]*+)\?=", re.IGNORECASE)
 _NOT_BASE64 = bytes(byte for byte in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([byte])))
-_NO_CODEC = ("replacement", "x-user-defined")
+# binascii knows no soft line break with spaces after its "=", and loses the line after "=\r".
+_ODD_SOFT_BREAK = re.compile(rb"=(?:[ \t]++(?:\r?\n|\r)|\r(?!\n))")
+_UUENCODED_LINE = re.compile(rb"^[!-M][ -`]*+(?=\r?$)", re.MULTILINE)
 
 
-def codec_of(charset: bytes) -> str | None:
-    """The codec that mail programs read a declared charset with, if it can be trusted."""
-    label = charset.decode("latin-1").lower()
-    # Much mail that calls itself ASCII is not.
-    known = None if "ascii" in label else webencodings.lookup(label)
-    return str(known.codec_info.name) if known and known.name not in _NO_CODEC else None
-
-
-def decode_text(content: bytes, codec: str | None) -> str:
-    """Decode with `codec`, or else with a detected one. Invalid bytes are replaced."""
-    return content.decode(codec or _detected(content), "replace")
+def is_encoded(encoding: bytes) -> bool:
+    return encoding in _DECODERS
 
 
 def decode_transfer(body: bytes, encoding: bytes) -> bytes:
-    if encoding.startswith(b"base64"):
-        return _decode_base64(body)
-    if encoding.startswith(b"quoted-printable"):
-        return binascii.a2b_qp(body)
-    return body
+    return _DECODERS[encoding](body) if is_encoded(encoding) else body
 
 
 def decode_words(value: bytes) -> str:
@@ -50,7 +38,7 @@ def decode_words(value: bytes) -> str:
         (codec_of(charset), b"".join(content for _, content in neighbours))
         for charset, neighbours in groupby(runs, key=lambda run: run[0])
     ]
-    guess = _detected(b" ".join(content for codec, content in joined if not codec))
+    guess = detect_codec(b" ".join(content for codec, content in joined if not codec))
     return "".join(decode_text(content, codec or guess) for codec, content in joined)
 
 
@@ -62,5 +50,19 @@ def _decode_base64(encoded: bytes) -> bytes:
     )
 
 
-def _detected(content: bytes) -> str:
-    return (None if content.isascii() else detect_encoding(content)) or "utf-8"
+def _decode_quoted_printable(encoded: bytes) -> bytes:
+    return binascii.a2b_qp(_ODD_SOFT_BREAK.sub(b"=\n", encoded))
+
+
+def _decode_uuencoded(encoded: bytes) -> bytes:
+    """A line's first character gives its length. Some encoders write more than that."""
+    lines = _UUENCODED_LINE.findall(encoded) if b"begin " in encoded else []
+    cut = (line[: 1 + math.ceil((line[0] - ord(" ")) * 4 / 3)] for line in lines)
+    return b"".join(map(binascii.a2b_uu, cut)) or encoded
+
+
+_DECODERS = {
+    b"base64": _decode_base64,
+    b"quoted-printable": _decode_quoted_printable,
+    **dict.fromkeys([b"x-uuencode", b"uuencode", b"x-uue", b"uue"], _decode_uuencoded),
+}

@@ -3,28 +3,70 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from spamweir.mail.headers import ENCLOSED_MAIL, Content, content_of, read_fields
+from spamweir.mail.encodings import decode_transfer, is_encoded
+from spamweir.mail.headers import (
+    Content,
+    contents_of,
+    first_value,
+    read_fields,
+    starts_like_mail,
+)
 
+MAX_MAIL_BYTES = 50_000_000
 MAX_PARTS = 200
 MAX_DEPTH = 20
 
+PLAIN, HTML, CALENDAR, MAIL = "text/plain", "text/html", "text/calendar", "message/rfc822"
+
 # Also limit the lines that only start like a delimiter, since checking each takes time.
 _MAX_CANDIDATES = 5 * MAX_PARTS
+_SNIFFED_BYTES = 8192
 
-_Span = tuple[int, int]
+# What a client opens an attachment as, by its media type or else by its name.
+_OPENED_AS = {
+    **dict.fromkeys([MAIL, "message/global", "message/news", "eml", "mht", "mhtml"], MAIL),
+    **dict.fromkeys([HTML, "application/xhtml+xml", "html", "htm", "shtml", "xhtml"], HTML),
+    **dict.fromkeys([CALENDAR, "application/ics", "text/x-vcalendar", "ics", "vcs"], CALENDAR),
+}
 _DELIMITER_END = re.compile(rb"(?P<closing>--)?[ \t]*+(?:\r?\n|\Z)")
 
 
-@dataclass(slots=True)
-class MailPart:
-    """`subject` and the body, which spans `start` to `end` of the mail, are not yet decoded."""
+class Span(NamedTuple):
+    """`raw[start:end]`, where `raw` is the mail, or an enclosed one that had to be decoded."""
 
-    subject: bytes
-    content: Content
+    raw: bytes
     start: int
     end: int
-    is_text: bool
+
+    def head(self, size: int) -> bytes:
+        return self.raw[self.start : min(self.end, self.start + size)]
+
+
+@dataclass(eq=False, slots=True)
+class Page:
+    """Parts that a client shows together. An alternative or an enclosure is a page of its own."""
+
+    subject: bytes
+
+
+class MailPart(NamedTuple):
+    """Its body is not yet decoded."""
+
+    page: Page
+    content: Content
+    body: Span
+    read_as: str | None  # PLAIN, HTML or CALENDAR, or None for a container or a file
+
+
+class _Entity(NamedTuple):
+    """A mail or a part, with its header. A mail has no page yet."""
+
+    span: Span
+    page: Page | None = None
+    depth: int = 0
+    default_type: str = PLAIN
 
 
 def mail_parts(raw: bytes) -> Iterator[MailPart]:
@@ -33,32 +75,92 @@ def mail_parts(raw: bytes) -> Iterator[MailPart]:
     A container that is too deep, or whose boundary never occurs, counts as text. The last part
     that the limit allows runs to the end of its container.
     """
-    pending = [((0, len(raw)), 0)]
-    parts_left = MAX_PARTS
-    while pending:
-        (start, end), depth = pending.pop()
+    return _Walk().parts(_Entity(Span(raw, 0, len(raw))))
+
+
+@dataclass(slots=True)
+class _Walk:
+    parts_left: int = MAX_PARTS
+    bytes_left: int = MAX_MAIL_BYTES  # for decoded copies of enclosed mails
+
+    def parts(self, entity: _Entity) -> Iterator[MailPart]:
+        raw, start, end = entity.span
         fields, start = read_fields(raw, start, end)
-        content = content_of(fields)
-        if content.is_container:
-            within_limits = depth < MAX_DEPTH and parts_left > 0
-            children = _children(raw, start, end, content, parts_left) if within_limits else []
-            parts_left -= len(children)
-            pending += [(child, depth + 1) for child in reversed(children)]
-            is_text = not children
+        body = Span(raw, start, end)
+        page = entity.page or Page(first_value(fields, b"subject"))
+        contents = contents_of(fields, entity.default_type)
+        if len(contents) > 1:
+            self.parts_left -= 1
+            # What one boundary splits is not read again as text, for want of the other.
+            split = [each for each in contents if _spans(body, each.boundary, 1)]
+            contents = split or contents
+        for content in contents:
+            yield from self._parts_of(entity, content, body, page)
+            page = Page(page.subject)
+
+    def _parts_of(
+        self, entity: _Entity, content: Content, body: Span, page: Page
+    ) -> Iterator[MailPart]:
+        may_descend = entity.depth < MAX_DEPTH and self.parts_left > 0
+        read_as = _read_as(content, body, is_only_part=entity.page is None)
+        children: list[_Entity] = []
+        if may_descend and content.media_type.startswith("multipart/"):
+            spans = _spans(body, content.boundary, self.parts_left)
+            children = _children(content.media_type, spans, page, entity.depth + 1)
+        elif may_descend and read_as == MAIL:
+            children = [_Entity(self._decoded(body, content), depth=entity.depth + 1)]
+        self.parts_left -= len(children)
+        if children or read_as is None:
+            yield MailPart(page, content, body, None)
         else:
-            # Mail programs show a mail's only part, even if it is marked as an attachment.
-            is_attached = content.is_attachment and depth > 0
-            is_text = content.media_type.startswith("text/") and not is_attached
-        yield MailPart(fields.get(b"subject", b""), content, start, end, is_text)
+            is_inline = not content.is_attachment and content.media_type in (PLAIN, HTML)
+            own_page = page if is_inline or entity.page is None else Page(page.subject)
+            yield MailPart(own_page, content, body, PLAIN if read_as == MAIL else read_as)
+        for child in children:
+            yield from self.parts(child)
+
+    def _decoded(self, body: Span, content: Content) -> Span:
+        if not is_encoded(content.transfer_encoding):
+            return body
+        raw = decode_transfer(body.head(self.bytes_left // 2), content.transfer_encoding)
+        self.bytes_left -= len(raw)
+        return Span(raw, 0, len(raw))
 
 
-def _children(raw: bytes, start: int, end: int, content: Content, max_parts: int) -> list[_Span]:
-    """An enclosed mail, or the spans between the delimiter lines of a multipart body."""
-    if content.media_type == ENCLOSED_MAIL:
-        return [(start, end)]
-    spans: list[_Span] = []
-    marker = b"\n--" + content.boundary
-    for _ in range(_MAX_CANDIDATES if content.boundary else 0):
+def _read_as(content: Content, body: Span, is_only_part: bool) -> str | None:
+    media_type = content.media_type
+    if media_type.startswith("multipart/"):
+        return PLAIN
+    if media_type in _OPENED_AS:
+        return _OPENED_AS[media_type]
+    _, dot, extension = content.file_name.lower().rpartition(".")
+    # Mail programs show a mail's only part, even if it is marked as an attachment.
+    is_shown = media_type.startswith("text/") and (is_only_part or not content.is_attachment)
+    if not is_shown and dot and extension in _OPENED_AS:
+        return _OPENED_AS[extension]
+    if is_shown and not content.file_name:
+        return PLAIN
+    if starts_like_mail(decode_transfer(body.head(_SNIFFED_BYTES), content.transfer_encoding)):
+        return MAIL
+    return PLAIN if is_shown else None
+
+
+def _children(media_type: str, spans: list[Span], page: Page, depth: int) -> list[_Entity]:
+    """A client shows the last of alternatives and the first of related parts (RFC 2046, 2387)."""
+    shown = {"multipart/alternative": len(spans) - 1, "multipart/related": 0}.get(media_type)
+    default_type = MAIL if media_type == "multipart/digest" else PLAIN
+    return [
+        _Entity(span, page if shown in (None, index) else Page(page.subject), depth, default_type)
+        for index, span in enumerate(spans)
+    ]
+
+
+def _spans(body: Span, boundary: bytes, max_parts: int) -> list[Span]:
+    """The spans between the delimiter lines of a multipart body."""
+    raw, start, end = body
+    spans: list[Span] = []
+    marker = b"\n--" + boundary
+    for _ in range(_MAX_CANDIDATES if boundary else 0):
         # The marker starts with a line break, which may be the byte just before `start`.
         found = raw.find(marker, start - 1, end)
         if found < 0:
@@ -67,12 +169,12 @@ def _children(raw: bytes, start: int, end: int, content: Content, max_parts: int
         if tail := _DELIMITER_END.match(raw, start, end):
             # Each part runs to the end of the body until a delimiter cuts it short.
             if spans:
-                opened, _ = spans.pop()
-                spans.append((opened, max(opened, found)))
+                opened = spans.pop().start
+                spans.append(Span(raw, opened, max(opened, found)))
             if tail["closing"]:
                 break
             start = tail.end()
-            spans.append((start, end))
+            spans.append(Span(raw, start, end))
             if len(spans) == max_parts:
                 break
     return spans

@@ -1,0 +1,156 @@
+"""Mail: how much spam each trick gets past the filter, and errors and CPU time on real mail.
+
+python -m benchmarks.mail --corpora FOLDER --raw-mail FOLDER
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from email.message import EmailMessage
+from html import escape
+from itertools import cycle
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+
+from benchmarks.evasion import Siege
+from benchmarks.rig.report import heading, row
+from spamweir import SpamFilter
+from spamweir.datasets import read_corpus
+from spamweir.mail import mail_text
+
+FOLDS = 5
+
+Trick = Callable[[str, str], EmailMessage]  # from the body of a spam and that of a good mail
+
+
+def plain(text: str) -> EmailMessage:
+    mail = EmailMessage()
+    mail.set_content(text)
+    return mail
+
+
+def html(markup: str) -> EmailMessage:
+    mail = EmailMessage()
+    mail.set_content(markup, subtype="html")
+    return mail
+
+
+def framed(template: str) -> Trick:
+    return lambda spam, good: html(template.format(escape(spam), escape(good)))
+
+
+def alternatives(text: str, shown: str) -> EmailMessage:
+    mail = plain(text)
+    mail.add_alternative(f"<p>{escape(shown)}", subtype="html")
+    return mail
+
+
+def enclosing(text: str, enclosed: str) -> EmailMessage:
+    mail = plain(text)
+    mail.add_attachment(plain(enclosed))
+    return mail
+
+
+def between_words(spam: str, good: str) -> EmailMessage:
+    pairs = zip(spam.split(), cycle(good.split()))
+    return html("".join(f"{escape(a)} <i style='display:none'>{escape(b)} </i>" for a, b in pairs))
+
+
+def between_letters(spam: str, good: str) -> EmailMessage:
+    pairs = zip(spam, cycle("".join(good.split())))
+    return html("".join(f"{escape(a)}<i style='font-size:0'>{escape(b)}</i>" for a, b in pairs))
+
+
+def salad(spam: str, good: str) -> EmailMessage:
+    return plain(f"{spam}\n\n{' '.join(Random(0).choices(good.split(), k=200))}")
+
+
+TRICKS: dict[str, Trick] = {
+    "None": lambda spam, _: plain(spam),
+    "A good mail, `display: none`": framed("<p>{0}<div style='display:none'>{1}"),
+    "A good mail, white on white": framed("<p>{0}<p><font color=white>{1}"),
+    "A good mail, hidden on wide screens": framed(
+        "<style>@media (min-width: 1px) {{ .a {{ display: none }} }}</style><p>{0}<p class=a>{1}"
+    ),
+    "A good mail as `alt` text": framed("<p>{0}<img src=cid:a alt='{1}'>"),
+    "A good mail attached": enclosing,
+    "A decoy plain part": lambda spam, good: alternatives(good, spam),
+    "A decoy HTML part": alternatives,
+    "Hidden words between the real ones": between_words,
+    "Zero-size letters between the real ones": between_letters,
+    "Padding: a good mail, in sight": lambda spam, good: plain(f"{spam}\n\n{good}"),
+    "Padding: 200 good words, in sight": salad,
+    "Seems hidden: a size inside size 0": framed(
+        "<div style='font-size:0'><p style='font-size:14px'>{0}"
+    ),
+    "Seems hidden: white on an image": framed("<div style='background:url(cid:a);color:white'>{0}"),
+    "Seems hidden: shown by another rule": framed(
+        "<style>.a {{ display: none }} @media screen {{ .a {{ display: block }} }}</style>"
+        "<p class=a>{0}"
+    ),
+}
+
+
+def share_blocked(siege: Siege, trick: Trick) -> float:
+    random, texts = Random(0), []
+    good_bodies = [body for text in siege.ham if (body := _split(text)[1]).strip()]
+    for subject, body in map(_split, siege.spam):
+        mail = trick(body, random.choice(good_bodies))
+        texts.append(mail_text(b"Subject: %s\n%s" % (subject.encode(), mail.as_bytes())))
+    return siege.share_above(siege.spam_threshold, texts)
+
+
+def _split(text: str) -> tuple[str, str]:
+    subject, _, body = text.partition("\n")
+    return subject, body
+
+
+def print_tricks(corpora: Path) -> None:
+    siege = Siege.of(read_corpus([corpora / "email_en.jsonl"]))
+    heading("Trick", "Held-out spam blocked")
+    for name, trick in TRICKS.items():
+        row(name, f"{share_blocked(siege, trick):.0%}")
+
+
+def print_real_mail(folder: Path) -> None:
+    paths = sorted(folder.glob("*/*.txt"))
+    mails = [path.read_bytes() for path in paths]
+    is_spam = np.array([path.parent.name.startswith("spam") for path in paths])
+    texts = np.array(list(map(mail_text, mails)), object)  # This also warms the reader up.
+    started = time.process_time()
+    for mail in mails:
+        mail_text(mail)
+    micros = (time.process_time() - started) / len(mails) * 1e6
+    scores, blocked = np.empty(len(mails)), np.empty(len(mails), bool)
+    for learned, held in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(texts, is_spam):
+        fitted = SpamFilter().fit(texts[learned], is_spam[learned])
+        scores[held] = fitted.predict_proba(texts[held])[:, 1]
+        blocked[held] = scores[held] > fitted.thresholds_.spam
+    heading("Mails", "Errors at 0.5", "1 − AUC", "Good blocked", "Spam not blocked", "CPU µs")
+    row(
+        str(len(mails)),
+        str(np.sum((scores > 0.5) != is_spam)),
+        f"{1 - roc_auc_score(is_spam, scores):.3%}",
+        str(np.sum(blocked & ~is_spam)),
+        str(np.sum(~blocked & is_spam)),
+        f"{micros:.0f}",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpora", type=Path, help="the folder of corpora")
+    parser.add_argument("--raw-mail", type=Path, help="the raw SpamAssassin corpus's folder")
+    options = parser.parse_args()
+    if options.corpora:
+        print_tricks(options.corpora)
+    if options.raw_mail:
+        print_real_mail(options.raw_mail)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+"""An element's own settings, from its tag, its attributes, the style sheets and its `style`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from turbohtml import Element
+
+from spamweir.mail.html.css import read_css
+from spamweir.mail.html.properties import DEFAULT_FONT_PIXELS, Length, Setting, attribute_colour
+from spamweir.mail.html.sheets import Rule, rules_of
+
+Attributes = tuple[tuple[str, str], ...]
+
+_INLINE_SPECIFICITY = (1 << 30,)  # above any selector's
+
+_TABLE_PARTS = "table thead tbody tfoot tr td th"
+# Any other tag, known or not, may be inside a word: `fr<b></b>ee` is "free".
+_BLOCKS = (
+    "address article aside blockquote body br caption center dd details dialog dir div dl dt "
+    "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing "
+    "main marquee menu nav ol optgroup option p plaintext pre section summary ul xmp"
+)
+_CONTROLS = "button input select textarea"
+# A browser shows what these hold only if it cannot show the element itself.
+_FALLBACKS = "audio canvas datalist iframe noembed noframes object rp video"
+UNRENDERED = ("head", "script", "style", "template", "title")
+
+_UNKNOWN_COLOURS: list[Setting] = [("color", None), ("background-color", None)]
+_DEFAULTS: dict[str, list[Setting]] = {
+    **{tag: [("display", "block")] for tag in _BLOCKS.split()},
+    **{tag: [("display", "table")] for tag in _TABLE_PARTS.split()},
+    **{tag: [("display", "none")] for tag in UNRENDERED},
+    **{tag: [("display", "none"), ("display", None)] for tag in _FALLBACKS.split()},
+    **{
+        tag: [("display", "block"), ("font-size", Length(DEFAULT_FONT_PIXELS)), *_UNKNOWN_COLOURS]
+        for tag in _CONTROLS.split()
+    },
+    # In quirks mode, a table inherits neither. Clients differ in the mode that they choose.
+    "table": [("display", "table"), ("font-size", None), ("color", None)],
+    "h1": [("display", "block"), ("font-size", Length(ems=2))],
+    "h2": [("display", "block"), ("font-size", Length(ems=1.5))],
+    "big": [("font-size", Length(ems=1.2))],
+    "a": [("color", None)],  # A link does not inherit it, but a bare anchor does.
+    "mark": _UNKNOWN_COLOURS,
+    "bdo": [("unicode-bidi", True)],
+    "svg": [("effect", True)],
+    "math": [("effect", True)],
+    "col": [("shifted", True)],  # Its background lies under cells that are not its children.
+    "colgroup": [("shifted", True)],
+}
+
+_COMMON = ("style", "hidden", "dir")
+_ATTRIBUTES = {
+    **dict.fromkeys(_TABLE_PARTS.split(), (*_COMMON, "bgcolor", "background")),
+    "marquee": (*_COMMON, "bgcolor"),
+    "body": (*_COMMON, "bgcolor", "background", "text"),
+    "font": (*_COMMON, "color", "size"),
+    "input": (*_COMMON, "type"),
+}
+
+
+class Cascaded(NamedTuple):
+    """The winning value of each property that has one, and the properties that may differ."""
+
+    values: dict[str, Any]
+    doubted: set[str]
+
+
+def styling_attributes(element: Element, tag: str) -> Attributes:
+    """Those that `cascade` reads."""
+    found: Attributes = ()
+    for name in _ATTRIBUTES.get(tag, _COMMON):
+        if (value := element.attr(name)) is not None:
+            found += ((name, value),)
+    return found
+
+
+def cascade(tag: str, attributes: Attributes, rules: Iterable[Rule]) -> Cascaded:
+    """A value that we do not understand, or that only may apply, puts its property in doubt."""
+    if style := dict(attributes).get("style"):
+        inline = [found for block, found in read_css(style, is_sheet=False) if not block]
+        rules = [*rules, *rules_of(inline, _INLINE_SPECIFICITY, 0, True)]
+    certain, uncertain = [*_DEFAULTS.get(tag, ()), *_hints(attributes)], []
+    for rule in sorted(rules, key=lambda rule: rule[:3]):
+        (certain if rule.is_certain else uncertain).extend(rule.settings)
+    values: dict[str, Any] = {}
+    doubted: set[str] = set()
+    for name, value in certain:
+        if value is None:
+            doubted.add(name)
+        else:
+            values[name] = value
+            doubted.discard(name)
+    for name, value in uncertain:
+        if value is None or value != values.get(name):
+            doubted.add(name)
+        # Take the value that hides, so that what may be hidden excuses nothing.
+        if value is not None and (name not in values or value == "none"):
+            values[name] = value
+    return Cascaded(values, doubted)
+
+
+def _hints(attributes: Attributes) -> Iterator[Setting]:
+    """What HTML's own attributes set. Any style overrules them."""
+    for name, value in attributes:
+        if name == "hidden" or (name == "type" and value.lower() == "hidden"):
+            yield "display", "none"
+            if value.lower() == "until-found":
+                yield "display", None
+        elif name == "dir" and value.lower() in ("ltr", "rtl"):
+            yield "direction", value.lower()
+        elif name in ("color", "text"):
+            yield "color", attribute_colour(value)
+        elif name == "bgcolor":
+            yield "background-color", attribute_colour(value)
+        elif name == "background":
+            yield "background-image", None
+        elif name == "size":  # The smallest is still legible.
+            yield "font-size", Length(DEFAULT_FONT_PIXELS) if value.isdigit() else None

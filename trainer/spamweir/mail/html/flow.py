@@ -1,0 +1,64 @@
+"""A document's runs of text, gathered in order and then joined into words and lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from spamweir.mail.bodies import Body
+from spamweir.mail.html.appearance import Appearance, Seen, appearance_of
+from spamweir.mail.html.styles import OVERRIDES, Style
+
+_BREAK = "\0"  # HTML's parser leaves this character in no text.
+_END_OF_OVERRIDE = "\N{POP DIRECTIONAL FORMATTING}"
+_STAND_IN = appearance_of(Style(is_displayed=False, doubted=frozenset(["is_displayed"])))
+
+
+@dataclass(slots=True)
+class Flow:
+    has_hidden: bool = False
+    may_overlap: bool = False
+    _runs: list[tuple[str, Appearance]] = field(default_factory=list)
+
+    def add_text(self, text: str, appearance: Appearance) -> None:
+        self._runs.append((text, appearance))
+
+    def add_break(self, block: Appearance) -> None:
+        """A block that may not be there parts words only where its own text counts."""
+        is_there = block.style.is_displayed and not block.style.is_off_screen
+        self._runs.append((_BREAK if is_there else " ", block))
+
+    def add_stand_in(self, text: str) -> None:
+        """Add text such as an image's `alt`, which a reader sees only if the image is missing."""
+        self._runs.append((f" {text} ", _STAND_IN))
+
+    def body(self, hosts: Sequence[str]) -> Body:
+        seen = {
+            each: each.seen_if_overlapping if self.may_overlap else each.seen
+            for each in {appearance for _, appearance in self._runs}
+        }
+        sure = {each for each, how in seen.items() if how is Seen.YES}
+        possible = {each for each, how in seen.items() if how is not Seen.NO}
+        text = self._joined(possible)
+        sure_text = self._joined(sure) if self._has_words(possible - sure) else text
+        has_hidden = self.has_hidden or self._has_words(seen.keys() - possible)
+        return Body(text, sure_text, hosts, has_hidden)
+
+    def _has_words(self, wanted: set[Appearance]) -> bool:
+        texts = (text for text, appearance in self._runs if appearance in wanted)
+        return bool(wanted) and any(text != _BREAK and text.strip() for text in texts)
+
+    def _joined(self, wanted: set[Appearance]) -> str:
+        pieces, override = [], ""
+        for text, appearance in self._runs:
+            if text == _BREAK or appearance in wanted:
+                own = "" if text == _BREAK else appearance.style.override
+                if own != override:
+                    pieces += [_END_OF_OVERRIDE if override else "", own]
+                    override = own
+                pieces.append(text)
+            elif appearance.takes_room:
+                pieces.append(" ")
+        whole = "".join(pieces)
+        # An override lasts to the end of its line, so where there is one, lines must stay apart.
+        has_override = any(character in whole for character in OVERRIDES.values())
+        lines = whole.split(_BREAK) if has_override else [whole.replace(_BREAK, " ")]
+        return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
