@@ -132,13 +132,13 @@ def _has_pages(codes: Codes) -> bool:
 def _by_pages(
     glyph_table: Glyphs, codes: Codes, table: ScoringTable, spare: ScratchBuffers, worst: Judgement
 ) -> Judgement:
-    """Judge each page as a message by itself, so that a harmless one excuses no other."""
+    """Judge each page as a part, so that a harmless one excuses no other."""
     start = 0
     for stop in range(len(codes) + 1):
         if stop == len(codes) or codes[stop] == _PAGE_BREAK:
             page = extract_for_scoring(glyph_table, codes[start:stop], table, spare)
             odds = weigh_row(table, spare, page)
-            if odds.log_odds > worst.odds.log_odds:
+            if odds.log_odds > max(worst.odds.log_odds, PART_LOG_ODDS):
                 worst = Judgement(odds, start, start + page.used)
             start = stop + 1
     return worst
