@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from spamweir.mail.bodies import Body
 from spamweir.mail.calendars import calendar_texts, unfolded
 from spamweir.mail.charsets import decode_text, meta_codec
-from spamweir.mail.encodings import decode_transfer, decode_words
+from spamweir.mail.encodings import decode_transfer
 from spamweir.mail.headers import first_value, read_fields
 from spamweir.mail.html import Budget, html_body
 from spamweir.mail.parts import CALENDAR, HTML, MAX_MAIL_BYTES, MailPart, Page, mail_parts
@@ -79,11 +79,10 @@ class _PartReader:
 
 def _page_texts(page: Page, bodies: list[Body]) -> list[str]:
     """The page with all that may be seen, and again with only what is sure to be."""
-    subject = decode_words(page.subject)
-    full = [subject, *(_with_notes(body.text, body) for body in bodies)]
-    if all(body.sure_text is body.text for body in bodies):
+    full = [page.subject, *(_with_notes(body.text, body) for body in bodies)]
+    if all(body.sure_text == body.text for body in bodies):
         return [_lines(full)]
-    sure = [subject, *(_with_notes(body.sure_text, body) for body in bodies)]
+    sure = [page.subject, *(_with_notes(body.sure_text, body) for body in bodies)]
     return [_lines(full), _lines(sure)]
 
 

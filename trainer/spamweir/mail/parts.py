@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from spamweir.mail.encodings import decode_transfer, is_encoded
+from spamweir.mail.encodings import decode_transfer, decode_words, is_encoded
 from spamweir.mail.headers import (
     Content,
     contents_of,
@@ -48,7 +48,7 @@ class Span(NamedTuple):
 class Page:
     """Parts that a client shows together. An alternative or an enclosure is a page of its own."""
 
-    subject: bytes
+    subject: str
 
 
 class MailPart(NamedTuple):
@@ -67,6 +67,7 @@ class _Entity(NamedTuple):
     page: Page | None = None
     depth: int = 0
     default_type: str = PLAIN
+    is_shown: bool = True  # by a client that shows its container
 
 
 def mail_parts(raw: bytes) -> Iterator[MailPart]:
@@ -87,7 +88,7 @@ class _Walk:
         raw, start, end = entity.span
         fields, start = read_fields(raw, start, end)
         body = Span(raw, start, end)
-        page = entity.page or Page(first_value(fields, b"subject"))
+        page = entity.page or Page(decode_words(first_value(fields, b"subject")))
         contents = contents_of(fields, entity.default_type)
         if len(contents) > 1:
             self.parts_left -= 1
@@ -103,8 +104,14 @@ class _Walk:
     ) -> Iterator[MailPart]:
         may_descend = entity.depth < MAX_DEPTH and self.parts_left > 0
         read_as = _read_as(content, body, is_only_part=entity.page is None)
+        is_multipart = content.media_type.startswith("multipart/")
+        is_inline = is_multipart or (
+            content.media_type in (PLAIN, HTML) and not content.is_attachment
+        )
+        if entity.page and read_as not in (None, MAIL) and not (entity.is_shown and is_inline):
+            page = Page(page.subject)
         children: list[_Entity] = []
-        if may_descend and content.media_type.startswith("multipart/"):
+        if may_descend and is_multipart:
             spans = _spans(body, content.boundary, self.parts_left)
             children = _children(content.media_type, spans, page, entity.depth + 1)
         elif may_descend and read_as == MAIL:
@@ -113,9 +120,7 @@ class _Walk:
         if children or read_as is None:
             yield MailPart(page, content, body, None)
         else:
-            is_inline = not content.is_attachment and content.media_type in (PLAIN, HTML)
-            own_page = page if is_inline or entity.page is None else Page(page.subject)
-            yield MailPart(own_page, content, body, PLAIN if read_as == MAIL else read_as)
+            yield MailPart(page, content, body, PLAIN if read_as == MAIL else read_as)
         for child in children:
             yield from self.parts(child)
 
@@ -150,7 +155,7 @@ def _children(media_type: str, spans: list[Span], page: Page, depth: int) -> lis
     shown = {"multipart/alternative": len(spans) - 1, "multipart/related": 0}.get(media_type)
     default_type = MAIL if media_type == "multipart/digest" else PLAIN
     return [
-        _Entity(span, page if shown in (None, index) else Page(page.subject), depth, default_type)
+        _Entity(span, page, depth, default_type, is_shown=shown in (None, index))
         for index, span in enumerate(spans)
     ]
 

@@ -8,7 +8,7 @@ from turbohtml import Document, Element, Node, Text, TokenType
 
 from spamweir.mail.bodies import Body
 from spamweir.mail.html.appearance import Appearance, appearance_of
-from spamweir.mail.html.budget import Budget, OverBudgetError
+from spamweir.mail.html.budget import MAX_DEPTH, Budget, OverBudgetError
 from spamweir.mail.html.cascade import UNRENDERED, Attributes, cascade, styling_attributes
 from spamweir.mail.html.flow import Flow
 from spamweir.mail.html.sheets import Rule, matching_rules
@@ -47,6 +47,8 @@ class _Reader:
         rules = matching_rules(document, self._budget)
         opened: list[tuple[Iterator[Node], Appearance]] = [(iter(document), _DOCUMENT)]
         while opened:
+            if len(opened) > MAX_DEPTH:
+                raise OverBudgetError
             children, parent = opened[-1]
             for node in children:
                 if isinstance(node, Text):
@@ -58,6 +60,7 @@ class _Reader:
                 opened.pop()
                 if parent.is_block:
                     self._flow.add_break(parent)
+        self._flow.doubts_backgrounds |= bool(document.select_one("meta[name=color-scheme i]"))
         base = document.select_one("base[href]")
         return self._flow.body(link_hosts(self._urls, base.attr("href") if base else None))
 
@@ -86,13 +89,13 @@ class _Reader:
             own = self._styled(parent, tag, attributes, tuple(rules.get(element, ())))
         else:
             own = _styled_before(parent, tag[:_LONGEST_SHARED], attributes, ())
-        if own.is_gone:
+        if own.is_gone or (tag in UNRENDERED and not own.style.is_displayed):
             self._flow.has_hidden |= tag not in UNRENDERED and bool(element.text.strip())
             return None
         if own.is_block:
             self._flow.add_break(own)
-        if own.style.is_shifted and not own.style.is_off_screen:
-            self._flow.may_overlap = True
+        if own.style.is_shifted:
+            self._flow.doubts_backgrounds = True
         if tag in _LINKS or tag in _STAND_INS:
             self._read_attributes(tag, element.attr)
         return own

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 
-from spamweir.mail.html.styles import LEGIBLE_PIXELS, Style
+from spamweir.mail.html.properties import LEGIBLE_PIXELS
+from spamweir.mail.html.styles import Style
 
 LEGIBLE_CONTRAST = 0.06  # the least difference in red, green or blue, each from 0 to 1
 
@@ -25,7 +26,7 @@ class Appearance:
 
     style: Style
     seen: Seen
-    seen_if_overlapping: Seen  # in a document that moves elements, where no background is certain
+    seen_on_any_background: Seen  # for a document in which no background is certain
     is_gone: bool  # nothing inside it can be shown
     takes_room: bool  # its text, seen or not, parts the words on either side
     is_block: bool
@@ -33,11 +34,11 @@ class Appearance:
 
 @lru_cache(maxsize=4096)
 def appearance_of(style: Style) -> Appearance:
-    is_in_flow = style.is_displayed and not style.is_off_screen
+    is_in_flow = style.is_displayed and not style.may_be_concealed
     return Appearance(
         style,
         seen=_seen(style, knows_background="background" not in style.doubted),
-        seen_if_overlapping=_seen(style, knows_background=False),
+        seen_on_any_background=_seen(style, knows_background=False),
         is_gone=not style.is_displayed and "is_displayed" not in style.doubted,
         takes_room=is_in_flow and not style.is_clipped and style.font_pixels >= LEGIBLE_PIXELS,
         is_block=style.display in ("block", "table"),
@@ -57,7 +58,7 @@ def _seen(style: Style, knows_background: bool) -> Seen:
         (alpha < LEGIBLE_CONTRAST, knows_colour),
         (alpha * difference < LEGIBLE_CONTRAST, knows_colour and knows_background),
         (style.is_clipped, "is_clipped" not in doubted),
-        (style.is_off_screen, False),  # A long line may reach back into the window.
+        (style.may_be_concealed, False),
     ]
     sure = [is_sure for holds, is_sure in reasons if holds]
     return Seen.NO if any(sure) else Seen.MAYBE if sure else Seen.YES

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 MAX_TAGS = 30_000  # Building a tree takes time quadratic in the tags that are left open.
-MAX_STEPS = 2_000_000
+MAX_DEPTH = 500  # A little deeper, the parser stops nesting elements as they are written.
+MAX_STEPS = 1_000_000
 
 
 class OverBudgetError(Exception):

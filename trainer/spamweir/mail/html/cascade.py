@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 from turbohtml import Element
 
 from spamweir.mail.html.css import read_css
-from spamweir.mail.html.properties import DEFAULT_FONT_PIXELS, Length, Setting, attribute_colour
+from spamweir.mail.html.properties import (
+    DEFAULT_FONT_PIXELS,
+    Length,
+    Setting,
+    attribute_colour,
+    may_hide,
+)
 from spamweir.mail.html.sheets import Rule, rules_of
 
 Attributes = tuple[tuple[str, str], ...]
@@ -16,13 +22,15 @@ _INLINE_SPECIFICITY = (1 << 30,)  # above any selector's
 _TABLE_PARTS = "table thead tbody tfoot tr td th"
 # Any other tag, known or not, may be inside a word: `fr<b></b>ee` is "free".
 _BLOCKS = (
-    "address article aside blockquote body br caption center dd details dialog dir div dl dt "
+    "address article aside blockquote br caption center dd details dialog dir div dl dt "
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing "
     "main marquee menu nav ol optgroup option p plaintext pre section summary ul xmp"
 )
 _CONTROLS = "button input select textarea"
-# A browser shows what these hold only if it cannot show the element itself.
-_FALLBACKS = "audio canvas datalist iframe noembed noframes object rp video"
+# What these hold is shown only after a click, or by a client that does not know the tag.
+_CONCEALING = (
+    "audio canvas datalist details dialog iframe noembed noframes object option rp svg video"
+)
 UNRENDERED = ("head", "script", "style", "template", "title")
 
 _UNKNOWN_COLOURS: list[Setting] = [("color", None), ("background-color", None)]
@@ -30,7 +38,6 @@ _DEFAULTS: dict[str, list[Setting]] = {
     **{tag: [("display", "block")] for tag in _BLOCKS.split()},
     **{tag: [("display", "table")] for tag in _TABLE_PARTS.split()},
     **{tag: [("display", "none")] for tag in UNRENDERED},
-    **{tag: [("display", "none"), ("display", None)] for tag in _FALLBACKS.split()},
     **{
         tag: [("display", "block"), ("font-size", Length(DEFAULT_FONT_PIXELS)), *_UNKNOWN_COLOURS]
         for tag in _CONTROLS.split()
@@ -43,11 +50,15 @@ _DEFAULTS: dict[str, list[Setting]] = {
     "a": [("color", None)],  # A link does not inherit it, but a bare anchor does.
     "mark": _UNKNOWN_COLOURS,
     "bdo": [("unicode-bidi", True)],
+    # Their `overflow` is the window's.
+    "html": [("display", "block"), ("padded", True)],
+    "body": [("display", "block"), ("padded", True)],
     "svg": [("effect", True)],
     "math": [("effect", True)],
     "col": [("shifted", True)],  # Its background lies under cells that are not its children.
     "colgroup": [("shifted", True)],
 }
+_DEFAULTS |= {tag: [*_DEFAULTS.get(tag, ()), ("concealed", True)] for tag in _CONCEALING.split()}
 
 _COMMON = ("style", "hidden", "dir")
 _ATTRIBUTES = {
@@ -94,8 +105,8 @@ def cascade(tag: str, attributes: Attributes, rules: Iterable[Rule]) -> Cascaded
     for name, value in uncertain:
         if value is None or value != values.get(name):
             doubted.add(name)
-        # Take the value that hides, so that what may be hidden excuses nothing.
-        if value is not None and (name not in values or value == "none"):
+        # What may be hidden must seem so, or it would excuse what is shown.
+        if value is not None and may_hide(name, value):
             values[name] = value
     return Cascaded(values, doubted)
 

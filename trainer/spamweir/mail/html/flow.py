@@ -9,13 +9,13 @@ from spamweir.mail.html.styles import OVERRIDES, Style
 
 _BREAK = "\0"  # HTML's parser leaves this character in no text.
 _END_OF_OVERRIDE = "\N{POP DIRECTIONAL FORMATTING}"
-_STAND_IN = appearance_of(Style(is_displayed=False, doubted=frozenset(["is_displayed"])))
+_STAND_IN = appearance_of(Style(may_be_concealed=True))
 
 
 @dataclass(slots=True)
 class Flow:
     has_hidden: bool = False
-    may_overlap: bool = False
+    doubts_backgrounds: bool = False  # elements may overlap, or the page may be dark
     _runs: list[tuple[str, Appearance]] = field(default_factory=list)
 
     def add_text(self, text: str, appearance: Appearance) -> None:
@@ -23,7 +23,7 @@ class Flow:
 
     def add_break(self, block: Appearance) -> None:
         """A block that may not be there parts words only where its own text counts."""
-        is_there = block.style.is_displayed and not block.style.is_off_screen
+        is_there = block.style.is_displayed and not block.style.may_be_concealed
         self._runs.append((_BREAK if is_there else " ", block))
 
     def add_stand_in(self, text: str) -> None:
@@ -32,7 +32,7 @@ class Flow:
 
     def body(self, hosts: Sequence[str]) -> Body:
         seen = {
-            each: each.seen_if_overlapping if self.may_overlap else each.seen
+            each: each.seen_on_any_background if self.doubts_backgrounds else each.seen
             for each in {appearance for _, appearance in self._runs}
         }
         sure = {each for each, how in seen.items() if how is Seen.YES}

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tinycss2.color4 import Color, parse_color
 
 DEFAULT_FONT_PIXELS = 16.0
+LEGIBLE_PIXELS = 4  # the least size of a font, or of a box that clips it
 
 Colour = tuple[float, float, float, float]  # red, green, blue and alpha, each from 0 to 1
 Setting = tuple[str, Any]  # a property and its parsed value, or None for one not understood
@@ -51,21 +52,37 @@ _VISIBILITIES = {"visible": True, "initial": True, "hidden": False, "collapse": 
 _OVERFLOWS = {"hidden": True, "clip": True, "visible": False}
 _LONGEST_COLOUR = 64
 
-# These can show text whatever its colour and size, in ways that only drawing it would tell.
-_EFFECTS = re.compile(
-    r"(?:-webkit-)?(?:(?:text|box)-shadow|text-(?:stroke.*|fill-color)|background-clip"
-    r"|(?:backdrop-)?filter|mix-blend-mode|border-image.*|transform|scale|zoom|font-size-adjust)"
-)
-_NO_EFFECT = ("none", "normal", "0", "1")
-_ANIMATIONS = re.compile(r"(?:-webkit-)?animation(?:-name)?")
-_NOT_ZERO = re.compile(r"[1-9(]")
+# What other properties do, only drawing would tell. So each merely raises flags, if its name and
+# its value match these patterns, and no later declaration lowers them.
+_IS_SET = r"(?!(?:none|normal|auto|0|1)\Z)"
+_FLAGS = [
+    # Text may show whatever its colour and size.
+    (
+        "effect",
+        r"(text|box)-shadow|text-(stroke.*|fill-color)|background-clip|(backdrop-)?filter|all"
+        r"|mix-blend-mode|border-image.*|transform|scale|zoom|font-size-adjust|animation(-name)?",
+        _IS_SET,
+    ),
+    ("effect", "background", r".*\btext\b"),
+    # Text may lie on another background than that of the elements around it.
+    ("shifted", "translate|outline(-width)?|color-scheme|grid-(area|row.*|column.*)", _IS_SET),
+    ("shifted", "margin.*|text-indent", ".*-"),
+    # The box may be larger than its width and height.
+    ("padded", "padding.*|min-.*|flex.*|(block|inline)-size|aspect-ratio", r".*[1-9(]|auto"),
+    # Text may be out of sight.
+    ("concealed", "clip(-path)?|mask.*|content-visibility|filter|transform|scale|zoom", _IS_SET),
+    ("concealed", "display|visibility|opacity|font-size|color", r".*\b(var|calc|min|clamp)\("),
+    ("concealed", "left|right|top|margin.*|text-indent", r".*-\d{3}"),
+]
+_FLAG_PATTERNS = [
+    (flag, re.compile(f"(-webkit-)?({names})"), re.compile(values, re.DOTALL))
+    for flag, names, values in _FLAGS
+]
+_RESETS = ("all", "animation", "animation-name", "-webkit-animation", "-webkit-animation-name")
 
 
 def settings_of(name: str, value: str) -> Iterator[Setting]:
-    """What a declaration sets, if it bears on what is seen.
-
-    `effect`, `padded` and `shifted` each stand for several properties, and are never unset.
-    """
+    """What a declaration sets, if it bears on what is seen."""
     if parse := _PARSERS.get(name):
         yield name, parse(value)
     elif name == "font":
@@ -75,19 +92,20 @@ def settings_of(name: str, value: str) -> Iterator[Setting]:
         colour = TRANSPARENT if value == "none" else _colour(value)
         yield "background-color", colour
         yield "background-image", None if colour is None else False
-        if "text" in value:  # As in `background-clip: text`.
-            yield "effect", True
-    elif name.startswith(("padding", "min-")):
-        if _NOT_ZERO.search(value):
-            yield "padded", True
-    elif name.startswith(("margin", "text-indent", "translate")):
-        if "-" in value:
-            yield "shifted", True
-            yield "indent", _length(value)
-    elif name == "all" or (_ANIMATIONS.fullmatch(name) and value not in _NO_EFFECT):
-        yield from [("display", None), ("visibility", None), ("opacity", None), ("effect", True)]
-    elif _EFFECTS.fullmatch(name) and value not in _NO_EFFECT:
-        yield "effect", True
+    elif name in _RESETS and value != "none":
+        yield from [("display", None), ("visibility", None), ("opacity", None)]
+    for flag, names, values in _FLAG_PATTERNS:
+        if names.fullmatch(name) and values.match(value):
+            yield flag, True
+
+
+def may_hide(name: str, value: Any) -> bool:
+    """Whether a value can make text harder to see, as against showing it or rearranging it."""
+    if name == "font-size":
+        return bool(value.resolved(DEFAULT_FONT_PIXELS) < LEGIBLE_PIXELS)
+    if name in ("display", "visibility"):
+        return value in ("none", False)
+    return name not in ("direction", "unicode-bidi")
 
 
 def attribute_colour(value: str) -> Colour | None:
@@ -161,5 +179,4 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "direction": {"rtl": "rtl", "ltr": "ltr"}.get,
     "unicode-bidi": lambda value: value in ("bidi-override", "isolate-override"),
     **dict.fromkeys(["width", "max-width", "height", "max-height", "line-height"], _box_size),
-    **dict.fromkeys(["left", "top"], _length),
 }

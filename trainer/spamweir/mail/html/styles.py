@@ -7,13 +7,12 @@ from spamweir.mail.html.cascade import Cascaded
 from spamweir.mail.html.properties import (
     CURRENT_COLOUR,
     DEFAULT_FONT_PIXELS,
+    LEGIBLE_PIXELS,
     TRANSPARENT,
     Colour,
     Length,
 )
 
-LEGIBLE_PIXELS = 4  # the least size of a font or of a box that clips it
-OFF_SCREEN_PIXELS = -500
 OVERRIDES = {"ltr": "\N{LEFT-TO-RIGHT OVERRIDE}", "rtl": "\N{RIGHT-TO-LEFT OVERRIDE}"}
 
 _BLACK, _WHITE = (0, 0, 0, 1), (1, 1, 1, 1)
@@ -32,7 +31,7 @@ class Style(NamedTuple):
     background: Colour = _WHITE
     has_inline_background: bool = False
     is_clipped: bool = False
-    is_off_screen: bool = False
+    may_be_concealed: bool = False
     has_effect: bool = False
     is_shifted: bool = False  # it may lie over or under other elements
     direction: str = "ltr"
@@ -51,9 +50,9 @@ def computed(parent: Style, own: Cascaded) -> Style:
     paint = values.get("background-color", TRANSPARENT)
     paint = colour if paint == CURRENT_COLOUR else paint
     is_narrow = _least(values, _BOX_SIZES, font_pixels) < LEGIBLE_PIXELS
-    offsets = ("left", "top", "indent") if values.get("position") else ("indent",)
     direction = values.get("direction", parent.direction)
     is_inline = display == "inline"
+    leaves_background = parent.has_inline_background and not is_inline
     inherited_override = parent.override if is_inline else ""
     style = Style(
         display=display,
@@ -66,8 +65,7 @@ def computed(parent: Style, own: Cascaded) -> Style:
         has_inline_background=is_inline and (paint[3] > 0 or parent.has_inline_background),
         is_clipped=parent.is_clipped
         or (is_narrow and display in ("block", "inline-block") and values.get("overflow", False)),
-        is_off_screen=parent.is_off_screen
-        or _least(values, offsets, font_pixels) < OFF_SCREEN_PIXELS,
+        may_be_concealed=parent.may_be_concealed or "concealed" in values or leaves_background,
         has_effect=parent.has_effect or "effect" in values,
         is_shifted=values.get("position") or "shifted" in values or "effect" in values,
         direction=direction,
@@ -83,12 +81,13 @@ def _doubted(parent: Style, own: Cascaded, style: Style, paint: Colour) -> froze
     has_own_colour = values.get("color", CURRENT_COLOUR) != CURRENT_COLOUR
     colour = "color" in own.doubted or ("colour" in inherited and not has_own_colour)
     is_gone = style.display == "none" and "display" not in own.doubted
-    is_clear = values.get("opacity") == 0 and "opacity" not in own.doubted
+    # `display: contents`, for one, leaves no box to make transparent.
+    doubts_opacity = "opacity" in own.doubted or ("opacity" in values and "display" in own.doubted)
     doubts = {
         "is_displayed": not style.is_displayed and not is_gone,
         "is_visible": "visibility" in own.doubted
         or ("is_visible" in inherited and "visibility" not in values),
-        "opacity": "opacity" in own.doubted or ("opacity" in inherited and not is_clear),
+        "opacity": doubts_opacity or ("opacity" in inherited and values.get("opacity") != 0),
         "font_pixels": "font-size" in own.doubted
         or ("font_pixels" in inherited and not is_absolute_size),
         "colour": colour,
