@@ -34,6 +34,9 @@ Floats = NDArray[np.float64]
 # with LONG_RATIO times the features of the usual good one, and must reach PART_LOG_ODDS to decide.
 LONG_RATIO = 2.0
 PART_LOG_ODDS = 2.75
+# A mail of the usual size has room for a spam and its padding too. There, a part must be clearer.
+ROOMY_TOKENS = 200
+CLEAR_LOG_ODDS = 3.5
 
 _PAGE_BREAK = ord(PAGE_BREAK)
 
@@ -94,8 +97,9 @@ def judge(
         is_long = odds.features >= LONG_RATIO * _usual_ham_features(table) or slots.used < len(
             codes
         )
-        if is_long:
-            judgement = _by_parts(glyph_table, codes, table, scratch, slots, judgement)
+        if is_long or slots.pairs >= ROOMY_TOKENS:
+            part = _by_parts(glyph_table, codes, table, scratch, slots, judgement)
+            judgement = part if is_long or part.odds.log_odds >= CLEAR_LOG_ODDS else judgement
     if is_trained(table) and _has_pages(codes):
         judgement = _by_pages(glyph_table, codes, table, scratch[1], judgement)
     return judgement, slots
