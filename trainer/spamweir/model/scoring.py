@@ -37,6 +37,8 @@ PART_LOG_ODDS = 2.75
 # A mail of the usual size has room for a spam and its padding too. There, a part must be clearer.
 ROOMY_TOKENS = 200
 CLEAR_LOG_ODDS = 3.5
+# A page is not picked for looking like spam, so less will do. A mere doubt about one is no verdict.
+PAGE_LOG_ODDS = 1.5
 
 _PAGE_BREAK = ord(PAGE_BREAK)
 
@@ -136,13 +138,13 @@ def _has_pages(codes: Codes) -> bool:
 def _by_pages(
     glyph_table: Glyphs, codes: Codes, table: ScoringTable, spare: ScratchBuffers, worst: Judgement
 ) -> Judgement:
-    """Judge each page as a part, so that a harmless one excuses no other."""
+    """Judge each page by itself, so that a harmless one excuses no other."""
     start = 0
     for stop in range(len(codes) + 1):
         if stop == len(codes) or codes[stop] == _PAGE_BREAK:
             page = extract_for_scoring(glyph_table, codes[start:stop], table, spare)
             odds = weigh_row(table, spare, page)
-            if odds.log_odds > max(worst.odds.log_odds, PART_LOG_ODDS):
+            if odds.log_odds > max(worst.odds.log_odds, PAGE_LOG_ODDS):
                 worst = Judgement(odds, start, start + page.used)
             start = stop + 1
     return worst
