@@ -6,7 +6,6 @@ Compiling inside a transaction would outlast its timeout. The image runs this as
 from dataclasses import replace
 
 from spamweir.feedback import Policy
-from spamweir.mail import mail_text
 from spamweir.messages import Message, Messages
 from spamweir.model.explaining import explain, top_reasons
 from spamweir.reports import Report
@@ -25,7 +24,6 @@ def warm_up() -> None:
     _warm_records()
     _warm_model()
     decoder_for(Input()).decode_reports(Records.of([b"{}"]))
-    mail_text(b"Content-Type: text/html\n\n<p>warm up")
 
 
 def _warm_records() -> None:
