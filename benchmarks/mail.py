@@ -17,12 +17,12 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.evasion import Siege
-from benchmarks.rig.report import heading, row
+from benchmarks.rig.report import heading, rounded, row
 from spamweir import SpamFilter
 from spamweir.datasets import read_corpus
 from spamweir.mail import mail_text
 
-FOLDS = 5
+FOLDS, SEEDS = 5, 4
 
 Trick = Callable[[str, str], EmailMessage]  # from the body of a spam and that of a good mail
 
@@ -116,29 +116,32 @@ def print_tricks(corpora: Path) -> None:
         row(name, f"{share_blocked(siege, trick):.0%}")
 
 
+def cross_validated(texts: np.ndarray, is_spam: np.ndarray, seed: int) -> list[float]:
+    scores, blocked = np.empty(len(texts)), np.empty(len(texts), bool)
+    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
+    for learned, held in folds.split(texts, is_spam):
+        fitted = SpamFilter().fit(texts[learned], is_spam[learned])
+        scores[held] = fitted.predict_proba(texts[held])[:, 1]
+        blocked[held] = scores[held] > fitted.thresholds_.spam
+    return [
+        np.sum((scores > 0.5) != is_spam),
+        100 * (1 - roc_auc_score(is_spam, scores)),
+        np.sum(blocked & ~is_spam),
+        np.sum(~blocked & is_spam),
+    ]
+
+
 def print_real_mail(folder: Path) -> None:
     paths = sorted(folder.glob("*/*.txt"))
     mails = [path.read_bytes() for path in paths]
     is_spam = np.array([path.parent.name.startswith("spam") for path in paths])
-    texts = np.array(list(map(mail_text, mails)), object)  # This also warms the reader up.
+    mail_text(b"Content-Type: text/html\n\n<p>caf\xe9")  # Loads what is loaded only once.
     started = time.process_time()
-    for mail in mails:
-        mail_text(mail)
+    texts = np.array(list(map(mail_text, mails)), object)
     micros = (time.process_time() - started) / len(mails) * 1e6
-    scores, blocked = np.empty(len(mails)), np.empty(len(mails), bool)
-    for learned, held in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(texts, is_spam):
-        fitted = SpamFilter().fit(texts[learned], is_spam[learned])
-        scores[held] = fitted.predict_proba(texts[held])[:, 1]
-        blocked[held] = scores[held] > fitted.thresholds_.spam
-    heading("Mails", "Errors at 0.5", "1 − AUC", "Good blocked", "Spam not blocked", "CPU µs")
-    row(
-        str(len(mails)),
-        str(np.sum((scores > 0.5) != is_spam)),
-        f"{1 - roc_auc_score(is_spam, scores):.3%}",
-        str(np.sum(blocked & ~is_spam)),
-        str(np.sum(~blocked & is_spam)),
-        f"{micros:.0f}",
-    )
+    figures = np.mean([cross_validated(texts, is_spam, seed) for seed in range(SEEDS)], axis=0)
+    heading("Mails", "Errors at 0.5", "1 − AUC, %", "Good blocked", "Spam not blocked", "CPU µs")
+    row(str(len(mails)), *map(rounded, [*figures, micros]))
 
 
 def main() -> None:

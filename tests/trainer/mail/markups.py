@@ -50,6 +50,7 @@ MAYBE_HIDDEN = [
     sheet(".a{display:none} @media print{.a{display:block}}"),
     "<!doctype html><div style='font-size:0'><table><td>probe",
     "<iframe>probe</iframe>",
+    styled("color:ffffff"),
     "<details>probe</details>",
     *map(styled, ["--a:none;display:var(--a)", "display:block;transform:scale(0)"]),
     *map(styled, ["clip-path:inset(50%)", "display:block;text-indent:-9999px"]),

@@ -49,6 +49,10 @@ class Content:
     deletes_spaces: bool  # `format=flowed; delsp=yes`
     file_name: str
 
+    @property
+    def is_multipart(self) -> bool:
+        return self.media_type.startswith("multipart/")
+
 
 def read_fields(raw: bytes, start: int, end: int) -> tuple[Fields, int]:
     """The fields that open `raw[start:end]`, and where the body starts.

@@ -92,9 +92,9 @@ class _Walk:
         contents = contents_of(fields, entity.default_type)
         if len(contents) > 1:
             self.parts_left -= 1
-            # What one boundary splits is not read again as text, for want of the other.
-            split = [each for each in contents if _spans(body, each.boundary, 1)]
-            contents = split or contents
+            # A boundary that never occurs would have the parts read again, undecoded.
+            usable = [c for c in contents if not c.is_multipart or _spans(body, c.boundary, 1)]
+            contents = usable or contents[:1]
         for content in contents:
             yield from self._parts_of(entity, content, body, page)
             page = Page(page.subject)
@@ -104,14 +104,13 @@ class _Walk:
     ) -> Iterator[MailPart]:
         may_descend = entity.depth < MAX_DEPTH and self.parts_left > 0
         read_as = _read_as(content, body, is_only_part=entity.page is None)
-        is_multipart = content.media_type.startswith("multipart/")
-        is_inline = is_multipart or (
+        is_inline = content.is_multipart or (
             content.media_type in (PLAIN, HTML) and not content.is_attachment
         )
         if entity.page and read_as not in (None, MAIL) and not (entity.is_shown and is_inline):
             page = Page(page.subject)
         children: list[_Entity] = []
-        if may_descend and is_multipart:
+        if may_descend and content.is_multipart:
             spans = _spans(body, content.boundary, self.parts_left)
             children = _children(content.media_type, spans, page, entity.depth + 1)
         elif may_descend and read_as == MAIL:
@@ -134,7 +133,7 @@ class _Walk:
 
 def _read_as(content: Content, body: Span, is_only_part: bool) -> str | None:
     media_type = content.media_type
-    if media_type.startswith("multipart/"):
+    if content.is_multipart:
         return PLAIN
     if media_type in _OPENED_AS:
         return _OPENED_AS[media_type]

@@ -91,7 +91,8 @@ def cascade(tag: str, attributes: Attributes, rules: Iterable[Rule]) -> Cascaded
     if style := dict(attributes).get("style"):
         inline = [found for block, found in read_css(style, is_sheet=False) if not block]
         rules = [*rules, *rules_of(inline, _INLINE_SPECIFICITY, 0, True)]
-    certain, uncertain = [*_DEFAULTS.get(tag, ()), *_hints(attributes)], []
+    certain = [*_DEFAULTS.get(tag, ()), *_hints(attributes)]
+    uncertain: list[Setting] = []
     for rule in sorted(rules, key=lambda rule: rule[:3]):
         (certain if rule.is_certain else uncertain).extend(rule.settings)
     values: dict[str, Any] = {}
@@ -106,7 +107,7 @@ def cascade(tag: str, attributes: Attributes, rules: Iterable[Rule]) -> Cascaded
         if value is None or value != values.get(name):
             doubted.add(name)
         # What may be hidden must seem so, or it would excuse what is shown.
-        if value is not None and may_hide(name, value):
+        if value is not None and may_hide(name, value, values.get(name)):
             values[name] = value
     return Cascaded(values, doubted)
 

@@ -72,6 +72,7 @@ _FLAGS = [
     # Text may be out of sight.
     ("concealed", "clip(-path)?|mask.*|content-visibility|filter|transform|scale|zoom", _IS_SET),
     ("concealed", "display|visibility|opacity|font-size|color", r".*\b(var|calc|min|clamp)\("),
+    ("concealed", "font-size|color", r"([1-3]|[0-9a-f]{6})\Z"),  # Valid in quirks mode only.
     ("concealed", "left|right|top|margin.*|text-indent", r".*-\d{3}"),
 ]
 _FLAG_PATTERNS = [
@@ -99,13 +100,15 @@ def settings_of(name: str, value: str) -> Iterator[Setting]:
             yield flag, True
 
 
-def may_hide(name: str, value: Any) -> bool:
-    """Whether a value can make text harder to see, as against showing it or rearranging it."""
+def may_hide(name: str, value: Any, other: Any) -> bool:
+    """Whether text may be harder to see with this value than with the other, which may be None."""
     if name == "font-size":
         return bool(value.resolved(DEFAULT_FONT_PIXELS) < LEGIBLE_PIXELS)
+    if name == "opacity":
+        return other is None or bool(value < other)
     if name in ("display", "visibility"):
         return value in ("none", False)
-    return name not in ("direction", "unicode-bidi")
+    return other is None and name not in ("direction", "unicode-bidi")
 
 
 def attribute_colour(value: str) -> Colour | None:
@@ -170,7 +173,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "visibility": _VISIBILITIES.get,
     "opacity": _opacity,
     "font-size": _font_size,
-    "color": _colour,
+    "color": lambda value: CURRENT_COLOUR if value == "inherit" else _colour(value),
     "background-color": _colour,
     "background-image": {"none": False}.get,
     "overflow": _OVERFLOWS.get,
