@@ -224,6 +224,7 @@ def test_words_do_not_pass_for_an_encoded_file(text):
         b"Content-Type: multipart/mixed; boundary=a\n\n--a\n\nwin a prize",
         b"Content-Type: text/plain\n"
         + multipart(b"\nhi").replace(b"\n\n", b"\n\nwin a prize\n", 1),
+        b"Content-Type: text/plain; name=a\n\nFrom: a\nTo: b\nContent-Type: a/b\n\nwin a prize",
         b"Content-Type: nonsense\n\nwin a prize",
         b"Content-Disposition: attachment\n\nwin a prize",
         b"From: a\nstray\nContent-Transfer-Encoding: base64\n\nd2luIGEg\ncHJpemU",

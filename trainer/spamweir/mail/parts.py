@@ -116,10 +116,10 @@ class _Walk:
         elif may_descend and read_as == MAIL:
             children = [_Entity(self._decoded(body, content), depth=entity.depth + 1)]
         self.parts_left -= len(children)
-        if children or read_as is None:
-            yield MailPart(page, content, body, None)
-        else:
-            yield MailPart(page, content, body, PLAIN if read_as == MAIL else read_as)
+        # A mail that is sent as inline text is also shown as it is written.
+        if children and not (is_inline and content.media_type == PLAIN):
+            read_as = None
+        yield MailPart(page, content, body, PLAIN if read_as == MAIL else read_as)
         for child in children:
             yield from self.parts(child)
 
