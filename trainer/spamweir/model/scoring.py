@@ -36,7 +36,7 @@ LONG_RATIO = 2.0
 PART_LOG_ODDS = 2.75
 # A mail of the usual size has room for a spam and its padding too. There, a part must be clearer.
 ROOMY_TOKENS = 200
-CLEAR_LOG_ODDS = 3.5
+CLEAR_LOG_ODDS = 4.0
 # A page is not picked for looking like spam, so less will do. A mere doubt about one is no verdict.
 PAGE_LOG_ODDS = 1.5
 
