@@ -1,17 +1,48 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from spamweir.errors import UserError
+from spamweir.feedback.locating import lesson_keys, sample_keys
 from spamweir.messages import Message
 from spamweir.reports import Report
-from spamweir.store.lessons import encode_entry
+from spamweir.store.lessons import (
+    MAX_TEXT_CHARACTERS,
+    Forgotten,
+    Lesson,
+    Vote,
+    encode_entry,
+    lesson_key,
+)
 from spamweir.store.summary import summarise
-from tests.trainer.feedback.harness import HAM_PARTS, START, Cluster, campaign, code, written
+from tests.trainer.feedback.harness import (
+    HAM_PARTS,
+    SPAM_PARTS,
+    START,
+    Cluster,
+    campaign,
+    code,
+    written,
+)
 
 PROBES = [campaign(9), code(99), *written(HAM_PARTS, 5, seed=3)]
 
 
 def stored(cluster):
     return b"".join(key + encode_entry(entry) for key, entry in cluster.entries.items())
+
+
+def erase(cluster, text):
+    messages = [Message(text)]
+    keys = lesson_keys(cluster.entries, messages) | sample_keys(cluster.entries, messages)
+    erased = cluster.policy.erase(sorted(keys), now=cluster.now())
+    cluster.settle()
+    return erased
+
+
+def seed(cluster, text, label):
+    report = Report(Message(text), label, time=cluster.now(), operator=True, seed=True)
+    return cluster.take([report])[0].outcome
 
 
 @pytest.mark.parametrize("name", ["mallory", "mallory" * 100, "mallory\ud800"])
@@ -39,7 +70,7 @@ def test_forgetting_a_period_rolls_back_its_reports_and_their_counterweight(clus
     cluster.crowd(written(HAM_PARTS, 20, seed=2), "spam")
     cluster.report(code(50), "spam", operator=True)
     assert summarise(cluster.store).traffic_messages
-    assert cluster.forget(since=since) == 21
+    assert cluster.forget(since=since, operator=True) == 21
     assert cluster.scores(PROBES).tolist() == before
 
 
@@ -94,3 +125,97 @@ def test_a_backdated_report_is_forgotten_by_when_it_was_received(cluster):
     since = cluster.now()
     cluster.report(campaign(0), "spam", "mallory", time=1)
     assert cluster.forget(since=since) == 1
+
+
+def test_forgetting_a_period_spares_the_operators_labels_and_seeds(cluster):
+    seed(cluster, code(60), "ham")
+    cluster.report(campaign(0), "spam", operator=True)
+    before = cluster.lessons()
+    cluster.crowd([campaign(0), campaign(1)], "spam")
+    assert cluster.forget(since=0) == 2
+    assert cluster.lessons() == before
+
+
+def test_the_operators_labels_can_be_restored_after_any_forget(cluster):
+    seed(cluster, code(60), "ham")
+    cluster.report(campaign(0), "spam", operator=True)
+    own = cluster.lessons()
+    cluster.report(campaign(1), "spam", "mallory")
+    export = cluster.entries
+    cluster.forget(since=0, operator=True)
+    assert cluster.lessons() == {}
+
+    mark_of_an_older_release = {b"F": Forgotten(None, 0, cluster.now())}
+    cluster.restore(export | mark_of_an_older_release)
+    assert cluster.lessons() == own
+
+
+def test_anonymous_reports_are_forgotten_alone(cluster):
+    sent = cluster.now()
+    cluster.report(campaign(0), "spam")
+    cluster.report(campaign(0), "spam", "ana")
+    cluster.report(campaign(1), "spam", operator=True)
+    assert cluster.forget(anonymous=True) == 1
+    assert [vote.reporter for vote in cluster.lesson(campaign(0)).votes] == ["ana"]
+    assert cluster.report(campaign(2), "spam", time=sent) == "retracted"
+    assert cluster.report(campaign(2), "spam", "bo", time=sent) != "retracted"
+
+
+@settings(max_examples=10)
+@given(
+    padding=st.sampled_from([0, 2 * MAX_TEXT_CHARACTERS]),
+    crowd=st.integers(0, 3),
+    label=st.sampled_from(["spam", "ham"]),
+)
+def test_an_erased_text_is_gone_and_only_a_new_label_brings_it_back(seeds, padding, crowd, label):
+    cluster, text = Cluster(seeds), campaign(0) + " x" * padding
+    before = cluster.scores(PROBES).tolist()
+    cluster.crowd([text] * crowd, label)
+    cluster.report(text, label, operator=True)
+    export = cluster.entries
+
+    assert erase(cluster, text) >= 1
+    assert (cluster.scores(PROBES).tolist(), cluster.store.rules) == (
+        before,
+        Cluster(seeds).store.rules,
+    )
+    cluster.restore(export)
+    assert cluster.report(text, label, "newcomer") == seed(cluster, text, label) == "retracted"
+    assert b"parcel" not in stored(cluster)
+    assert cluster.report(text, label, operator=True) == "learned"
+
+
+def test_an_erased_text_leaves_the_traffic_samples_and_enters_no_more():
+    cluster, secret = Cluster(), Message("shall we meet at the quixotic zephyr tonight")
+
+    def draw(seed):
+        cluster.policy.offer([secret] * 100 + written(HAM_PARTS, 300, seed))
+        spam = map(Message, written(SPAM_PARTS, 30, seed))
+        cluster.take([Report(message, "spam", None, cluster.now()) for message in spam])
+        assert summarise(cluster.store).traffic_messages
+        return sample_keys(cluster.entries, [secret])
+
+    assert draw(seed=1)
+    assert not sample_keys(cluster.entries, [Message(campaign(0))])
+    export = cluster.entries
+    erase(cluster, secret.text)
+    assert not draw(seed=2)
+    cluster.restore(export)
+    assert not sample_keys(cluster.entries, [secret])
+
+
+@pytest.mark.parametrize(("backers", "weight_left"), [(3, 0.5), (4, 4.5)])
+@pytest.mark.parametrize("how", ["erase", "forget"])
+def test_a_variants_boost_goes_with_its_quorum(seeds, how, backers, weight_left):
+    def lesson(number):
+        boost = 4.0 if number == 2 else 0.0
+        vote = Vote(f"user {number}", "spam", START, "user", 0.5, boost, boost, START)
+        return Lesson(campaign(number), "spam", 0.5 + boost, (vote,))
+
+    cluster = Cluster(seeds | {lesson_key(it.message): it for it in map(lesson, range(backers))})
+    if how == "erase":
+        erase(cluster, campaign(0))
+    else:
+        cluster.forget(reporter="user 0")
+    assert cluster.lesson(campaign(0)) is None
+    assert cluster.lesson(campaign(2)).weight == weight_left

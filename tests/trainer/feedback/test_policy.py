@@ -9,7 +9,7 @@ from spamweir.feedback import Policy
 from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.store.lesson_store import LessonStore
-from spamweir.store.lessons import Lesson
+from spamweir.store.lessons import Lesson, lesson_key
 from tests.trainer.feedback.harness import HAM_PARTS, START, Cluster, campaign, code, written
 
 TEXTS = [campaign(0), campaign(1), code(50), "免费领取", "\ud800"]
@@ -71,12 +71,14 @@ def test_replayed_reports_keep_what_was_written_and_finish_the_rest(
     assert words(applied(seeds, prefix + rest)) == words(applied(seeds, changes))
 
 
-@pytest.mark.parametrize("command", ["forget", "restore"])
+@pytest.mark.parametrize("command", ["forget", "erase", "restore"])
 def test_a_replayed_command_finishes_from_any_prefix(cluster, seeds, command):
     def run(entries):
         policy = policy_on(entries)
         if command == "forget":
             policy.forget(since=START, now=START + 1000)
+        elif command == "erase":
+            policy.erase([lesson_key(Message(campaign(n))) for n in (0, 1)], now=START + 1000)
         else:
             policy.restore(seeds)
         return policy.drain()

@@ -1,67 +1,122 @@
-"""The operator's ways back: forget and restore."""
+"""The operator's ways back: forget, erase and restore.
 
-from collections.abc import Iterable, Iterator, Mapping
+Forgetting leaves a mark, so that neither a late report nor an older model brings anything back.
+A mark on users' reports never covers the operator's labels, so those can be restored.
+"""
 
+from collections.abc import Iterator, Mapping, Sequence
+
+from spamweir.feedback.near_duplicates import RecentLessons
+from spamweir.feedback.removal import remove_votes, without_votes
 from spamweir.feedback.state import LearnerState
-from spamweir.feedback.votes import decide
 from spamweir.messages import digest
-from spamweir.store.lessons import Change, Entry, Forgotten, Lesson, TrafficSample, Vote
+from spamweir.store.lessons import (
+    Entry,
+    Forgotten,
+    Lesson,
+    TrafficSample,
+    Vote,
+    lessons_in,
+    storable_reporter,
+)
+from spamweir.store.selection import BEGINNING, Selection
 
-BEGINNING = -(2**63)
 # How far another clock may run ahead of the operator's, in milliseconds.
 CLOCK_SKEW = 60_000
+# Subjects of marks. Release 0.1.0 takes any but None for a reporter's hash, and so passes it by.
+ANONYMOUS = b"anonymous"
+ALL_USERS = b"users"
+EVERYONE = ALL_USERS, None
+
+Marks = Mapping[bytes | None, Mapping[bytes, Forgotten]]  # by subject, and then by key
 
 
-def forget(state: LearnerState, reporter: str | None, since: int | None, now: int) -> int:
-    """Leave a mark, then remove what it covers. Returns the number of votes removed."""
-    since = BEGINNING if since is None else since
-    votes = _all_votes(state)
-    key = b"F" + digest(repr((reporter, since, now)))
-    if key not in state.entries:  # A replayed command keeps the mark that it left.
-        times = [vote.learned_at for vote in votes if reporter in (None, vote.reporter)]
-        until = max([now, *(time for time in times if time <= now + CLOCK_SKEW)])
-        state.apply([(key, Forgotten(_hashed(reporter), since, until))])
-    state.apply(list(_without_forgotten(state, state.entries.items())))
-    return len(votes) - len(_all_votes(state))
+def forget(
+    state: LearnerState, reported_spam: RecentLessons, selection: Selection, now: int
+) -> int:
+    """Leave a mark, then remove the selected votes. Returns how many there were."""
+    votes = (vote for lesson in lessons_in(state.entries).values() for vote in lesson.votes)
+    times = [vote.learned_at for vote in votes if selection.covers(vote)]
+    until = max([now, *(time for time in times if time <= now + CLOCK_SKEW)])
+    subject = ALL_USERS if selection.is_everyone else _subject_of(selection.reporter)
+    mark = _leave_mark(state, Forgotten(subject, selection.start, until), now)
+    removed = remove_votes(state, reported_spam, lambda _, vote: selection.covers(vote, mark.until))
+    if selection.is_everyone:
+        drawn = [key for key, it in state.samples.items() if mark.since <= it.time <= mark.until]
+        state.apply((key, None) for key in drawn)
+    return removed
+
+
+def erase(
+    state: LearnerState, reported_spam: RecentLessons, keys: Sequence[bytes], now: int
+) -> int:
+    """Mark and remove the lessons and samples with these keys. Returns how many votes went."""
+    for key in keys:
+        votes = lesson.votes if (lesson := state.lesson(key)) else ()
+        until = max([now, *(vote.time for vote in votes if vote.origin == "operator")])
+        _leave_mark(state, Forgotten(key, BEGINNING, until), now)
+    removed = remove_votes(
+        state, reported_spam, lambda key, vote: _is_erased(state.marks, key, vote)
+    )
+    # Nobody can tell which texts a sample of another release's features holds.
+    state.apply([(key, None) for key, it in state.samples.items() if key in keys or not it.usable])
+    return removed
 
 
 def restore(state: LearnerState, entries: Mapping[bytes, Entry]) -> None:
     """Replace every entry but the marks, which add up."""
-    state.apply((key, entry) for key, entry in entries.items() if isinstance(entry, Forgotten))
+    kept = restorable(entries, state.entries)
+    state.apply((key, entry) for key, entry in kept.items() if isinstance(entry, Forgotten))
     live = [key for key, entry in state.entries.items() if not isinstance(entry, Forgotten)]
-    state.apply((key, None) for key in live if key not in entries)
-    state.apply(_without_forgotten(state, entries.items()))
+    state.apply((key, None) for key in live if key not in kept)
+    state.apply(kept.items())
 
 
-def is_forgotten(state: LearnerState, vote: Vote) -> bool:
-    """Whether a mark covers the time when the vote was sent, or when it was learned."""
-    return any(_is_marked(state, vote.reporter, time) for time in {vote.time, vote.learned_at})
+def restorable(entries: Mapping[bytes, Entry], live: Mapping[bytes, Entry]) -> dict[bytes, Entry]:
+    """The entries, without whatever they or the live model have marked as forgotten."""
+    marks: dict[bytes | None, dict[bytes, Forgotten]] = {}
+    for key, entry in (*live.items(), *entries.items()):
+        if isinstance(entry, Forgotten):
+            marks.setdefault(entry.subject, {})[key] = entry
 
-
-def _is_marked(state: LearnerState, reporter: str | None, time: int) -> bool:
-    """Whether a mark covers this time: one for everyone, or one for this reporter."""
-    if not state.marks:
-        return False
-    return any(
-        mark.since <= time <= mark.until
-        for whose in (None, _hashed(reporter))
-        for mark in state.marks.get(whose, {}).values()
-    )
-
-
-def _hashed(reporter: str | None) -> bytes | None:
-    return None if reporter is None else digest(reporter)
-
-
-def _all_votes(state: LearnerState) -> list[Vote]:
-    lessons = (entry for entry in state.entries.values() if isinstance(entry, Lesson))
-    return [vote for lesson in lessons for vote in lesson.votes]
-
-
-def _without_forgotten(state: LearnerState, entries: Iterable[Change]) -> Iterator[Change]:
-    for key, entry in entries:
+    def unforgotten(key: bytes, entry: Entry) -> Entry | None:
         if isinstance(entry, Lesson):
-            kept = tuple(v for v in entry.votes if not is_forgotten(state, v))
-            yield key, entry if kept == entry.votes else decide(entry.message, kept)
-        elif isinstance(entry, TrafficSample):
-            yield key, None if _is_marked(state, None, entry.time) else entry
+            return without_votes(entry, {it for it in entry.votes if is_forgotten(marks, key, it)})
+        if isinstance(entry, TrafficSample):
+            covering = _marks_on(marks, *EVERYONE, key)
+            return None if any(it.since <= entry.time <= it.until for it in covering) else entry
+        return entry
+
+    return {key: kept for key, entry in entries.items() if (kept := unforgotten(key, entry))}
+
+
+def is_forgotten(marks: Marks, key: bytes, vote: Vote) -> bool:
+    """Whether a mark covers this vote on the lesson with this key."""
+    if not marks:
+        return False
+    if _is_erased(marks, key, vote):
+        return True
+    covering = _marks_on(marks, *EVERYONE, _subject_of(vote.reporter))
+    return vote.origin == "user" and any(vote.is_between(it.since, it.until) for it in covering)
+
+
+def _is_erased(marks: Marks, key: bytes, vote: Vote) -> bool:
+    """Only the operator's later label for that very text can store an erased text again."""
+    return any(vote.origin != "operator" or vote.time <= it.until for it in _marks_on(marks, key))
+
+
+def _marks_on(marks: Marks, *subjects: bytes | None) -> Iterator[Forgotten]:
+    return (mark for subject in subjects for mark in marks.get(subject, {}).values())
+
+
+def _subject_of(reporter: str | None) -> bytes:
+    return ANONYMOUS if reporter is None else digest(storable_reporter(reporter))
+
+
+def _leave_mark(state: LearnerState, mark: Forgotten, now: int) -> Forgotten:
+    """A replayed command keeps the mark that it left."""
+    key = b"F" + digest(repr((mark.subject, mark.since, now)))
+    if isinstance(left := state.entries.get(key), Forgotten):
+        return left
+    state.apply([(key, mark)])
+    return mark

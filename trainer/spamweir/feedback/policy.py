@@ -14,7 +14,8 @@ from spamweir.messages import Messages, MessagesLike
 from spamweir.model.verdicts import DEFAULT_BUDGET, Budget
 from spamweir.reports import MAX_LESSONS, Receipt, Report
 from spamweir.store.lesson_store import LessonStore
-from spamweir.store.lessons import Change, Entry, storable_reporter
+from spamweir.store.lessons import Change, Entry
+from spamweir.store.selection import Selection
 
 
 class Policy:
@@ -68,21 +69,30 @@ class Policy:
 
         `now` is the time of the command. Reports that were received after it stay held.
         """
-        name = None if reporter is None else storable_reporter(reporter)
-        everyone = reporter is None and not anonymous
-        return self._intake.accept(
-            lambda vote: vote.learned_at <= now and (everyone or vote.reporter == name)
-        )
+        selection = Selection(reporter, anonymous)
+        return self._intake.accept(lambda vote: vote.learned_at <= now and selection.covers(vote))
 
-    def forget(self, reporter: str | None = None, since: int | None = None, *, now: int) -> int:
-        """Undo a user's reports, or everyone's since a time. Returns how many there were.
+    def forget(
+        self,
+        reporter: str | None = None,
+        since: int | None = None,
+        *,
+        anonymous: bool = False,
+        operator: bool = False,
+        now: int,
+    ) -> int:
+        """Undo the reports that the arguments name as a `Selection`. Returns how many there were.
 
         `now` is the time of the command, and must be the same when it is replayed.
         """
-        if reporter is None and since is None:
+        selection = Selection(reporter, anonymous, since, operator)
+        if selection.is_everyone and since is None:
             raise UserError("Say whose reports to forget, or since when.")
-        name = None if reporter is None else storable_reporter(reporter)
-        return forgetting.forget(self._state, name, since, now)
+        return forgetting.forget(self._state, self._near_duplicates.reported_spam, selection, now)
+
+    def erase(self, keys: Sequence[bytes], *, now: int) -> int:
+        """Remove lessons and traffic samples for good. Returns how many reports they had."""
+        return forgetting.erase(self._state, self._near_duplicates.reported_spam, keys, now)
 
     def restore(self, entries: Mapping[bytes, Entry]) -> None:
         """Replace the model, leaving out whatever either of the two has forgotten."""

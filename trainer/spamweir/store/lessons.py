@@ -4,6 +4,7 @@ Fields are stored by position. A later format may append fields that have defaul
 change needs a new `FORMAT_VERSION` and a reader for this one.
 """
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import msgspec
@@ -48,6 +49,10 @@ class Vote(_Stored, frozen=True):
     def learned_at(self) -> int:
         """The operator's votes, and those from before `received` was stored, go by their time."""
         return self.received or self.time
+
+    def is_between(self, since: int, until: int) -> bool:
+        """Whether the vote was sent or learned in this period."""
+        return since <= self.time <= until or since <= self.learned_at <= until
 
 
 class Lesson(_Stored, frozen=True, tag="lesson"):
@@ -97,9 +102,9 @@ class TrafficSample(_Stored, frozen=True, tag="traffic"):
 
 
 class Forgotten(_Stored, frozen=True, tag="forgotten"):
-    """Reports from `since` to `until` must stay unlearned: everyone's, or one hashed reporter's."""
+    """A mark: what its subject had from `since` to `until` must stay unlearned."""
 
-    reporter: bytes | None
+    subject: bytes | None  # a reporter's hash, an erased entry's key, or a name for many users
     since: int
     until: int
 
@@ -148,6 +153,10 @@ def storable_reporter(reporter: str) -> str:
 def lesson_key(message: Message) -> bytes:
     """The key of a message's lesson. It stands for the whole text, even if a part is kept."""
     return b"L" + digest(message.text)
+
+
+def lessons_in(entries: Mapping[bytes, Entry]) -> dict[bytes, Lesson]:
+    return {key: entry for key, entry in entries.items() if isinstance(entry, Lesson)}
 
 
 def footprint(entry: Entry) -> int:

@@ -6,7 +6,7 @@ import tempfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NoReturn
+from typing import BinaryIO, NoReturn
 
 import joblib
 import msgspec
@@ -26,6 +26,19 @@ class _PlainUnpickler(pickle.Unpickler):
 
 def save_model(path: Path, entries: Mapping[bytes, Entry]) -> None:
     """Write the whole file or leave the old one. It holds texts, so only its owner may read it."""
+    try:
+        with tempfile.TemporaryDirectory(prefix=".spamweir-", dir=path.parent) as folder:
+            temporary = Path(folder, "model")
+            temporary.touch(mode=0o600)
+            with temporary.open("wb") as file:
+                dump_entries(file, entries)
+                os.fsync(file.fileno())
+            temporary.replace(path)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def dump_entries(file: BinaryIO, entries: Mapping[bytes, Entry]) -> None:
     # One blob, because joblib pickles in Python, object by object.
     packed = msgspec.msgpack.encode({key: encode_entry(entry) for key, entry in entries.items()})
     content = {
@@ -34,27 +47,26 @@ def save_model(path: Path, entries: Mapping[bytes, Entry]) -> None:
         "entries": packed,
         "crc32": zlib.crc32(packed),
     }
-    try:
-        with tempfile.TemporaryDirectory(prefix=".spamweir-", dir=path.parent) as folder:
-            temporary = Path(folder, "model")
-            temporary.touch(mode=0o600)
-            with temporary.open("wb") as file:
-                joblib.dump(content, file, protocol=PICKLE_PROTOCOL)
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(path)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
+    joblib.dump(content, file, protocol=PICKLE_PROTOCOL)
+    file.flush()
 
 
 def read_entries(path: Path) -> dict[bytes, Entry]:
     """Raises UserError for a file that is unreadable, foreign, damaged or of a newer version."""
-    damaged = UserError(f"{path} is not a spamweir model file, or it is cut short or damaged.")
     try:
         with path.open("rb") as file:
-            content = _PlainUnpickler(file).load()
+            return load_entries(file, str(path))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def load_entries(file: BinaryIO, name: str) -> dict[bytes, Entry]:
+    """As `read_entries`, but an OSError passes. `name` stands for the file in errors."""
+    damaged = UserError(f"{name} is not a spamweir model file, or it is cut short or damaged.")
+    try:
+        content = _PlainUnpickler(file).load()
+    except OSError:
+        raise
     except Exception:  # Unpickling garbage can raise nearly anything.
         raise damaged from None
 
@@ -63,7 +75,7 @@ def read_entries(path: Path) -> dict[bytes, Entry]:
     version, packed = content.get("version"), content.get("entries")
     if isinstance(version, int) and version > FILE_VERSION:
         raise UserError(
-            f"{path} is a version {version} model file, and this spamweir reads up to "
+            f"{name} is a version {version} model file, and this spamweir reads up to "
             f"version {FILE_VERSION}: upgrade spamweir."
         )
     if not isinstance(packed, bytes) or content.get("crc32") != zlib.crc32(packed):
