@@ -88,7 +88,9 @@ class Counterweight:
         order = self._random.permutation(len(self._pool))
         for start in range(0, len(order), 2 * SAMPLE_SIZE):
             drawn = (self._pool[at] for at in order[start : start + 2 * SAMPLE_SIZE].tolist())
-            messages = Messages([text for key, text in drawn if key not in state.entries])
+            messages = Messages(
+                [text for key, text in drawn if key not in state.entries and key not in state.marks]
+            )
             if not messages:
                 continue
             scores, rows = state.scorer.score(messages), VECTORIZER.transform(messages)

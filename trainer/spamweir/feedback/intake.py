@@ -42,9 +42,9 @@ class Intake:
         state, vote = self._state, _vote_of(report, now)
         if not report.message.text.strip():
             return Receipt("invalid")
-        if is_forgotten(state, vote):
-            return Receipt("retracted")
         key = lesson_key(report.message)
+        if is_forgotten(state.marks, key, vote):
+            return Receipt("retracted")
         lesson = state.lesson(key)
         place, standing = find_vote(lesson.votes if lesson else (), vote)
         voter = key, report.operator, vote.reporter

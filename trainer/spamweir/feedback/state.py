@@ -28,7 +28,7 @@ class LearnerState:
         self.scorer = Scorer(store.model.table)
         self.accounts = Accounts(config)
         self.samples: dict[bytes, TrafficSample] = {}  # the latest change last
-        self.marks: dict[bytes | None, dict[bytes, Forgotten]] = {}  # by hashed reporter
+        self.marks: dict[bytes | None, dict[bytes, Forgotten]] = {}  # by subject
         self.lesson_bytes = self.sample_bytes = 0
         self.credit_used = 0.0  # by the samples
         self.sample_harm = 0.0  # what this learner's samples have done to the guard set
@@ -88,7 +88,7 @@ class LearnerState:
                 self.credit_used += sign * entry.credit
                 _index(self.samples, key, entry, sign)
             elif entry is not None:
-                _index(self.marks.setdefault(entry.reporter, {}), key, entry, sign)
+                _index(self.marks.setdefault(entry.subject, {}), key, entry, sign)
         self._count_votes(_votes(old), _votes(new))
 
     def _count_votes(self, old: Collection[Vote], new: Collection[Vote]) -> None:
