@@ -61,6 +61,10 @@ def upgrade(old_python: Path | None = None):
             new = deployment.start().ready()
             run_for_a_while("old learner, new replica", first)
             assert new.metric("spamweir_spam_threshold") == 0.9
+            stranger = deployment.start("--input-topic", "comments")
+            assert "not comments" in stranger.last_words()
+            erasure = deployment.command("forget", "--text", SPAM[0], check=False)
+            assert "upgrade it" in erasure.stderr
 
             stop(first)
             assert deployment.learner() is new
@@ -71,12 +75,14 @@ def upgrade(old_python: Path | None = None):
             assert (
                 "Accepted 1" in deployment.command("model", "accept", "--reporter=accepted").stdout
             )
+            deployment.command("forget", "--text", SPAM[0])
             run_for_a_while("new learner, old replica", new)
             assert read_model(cluster).threshold.max_good_blocked
 
             stop(new)
             assert deployment.learner() is old
             new = deployment.start().ready()
+            deployment.command("forget", "--reporter", "nobody")  # It applies every mark again.
             run_for_a_while("old learner of what the new one wrote, new replica", old)
 
             stop(old)
@@ -89,7 +95,8 @@ def upgrade(old_python: Path | None = None):
             assert "Forgot 1 " in deployment.command("forget", "--reporter", reporter).stdout
         load.audit(exactly_once=True, one_release=False)
         lessons = [it for it in read_model(cluster).entries.values() if isinstance(it, Lesson)]
-        assert {it.text for it in lessons if it.origin == "seed"} == {*SPAM, *HAM}
+        assert {it.text for it in lessons if it.origin == "seed"} == {*SPAM[1:], *HAM}
+        assert read_model(cluster).wiring.input_topic == cluster.input_topic
         assert deployment.ask([CODE.format(111111)])[0]["rule"] == "operator"
         deployment.scores_agreed_by_all()
 

@@ -117,6 +117,12 @@ class Worker:
             if sample.name == name and labels.items() <= sample.labels.items()
         )
 
+    def last_words(self):
+        """The last line of a worker that gives up."""
+        self.was_stopped = True
+        assert self.process.wait(120) == 1
+        return self.log.splitlines()[-1]
+
     def stop(self, how=signal.SIGTERM):
         self.was_stopped = True
         self.process.send_signal(how)
@@ -191,11 +197,12 @@ class Deployment:
         self.workers.append(Worker(self, program, arguments, env or {}))
         return self.workers[-1]
 
-    def command(self, *arguments, check=True, input=None):
+    def command(self, *arguments, check=True, input=None, stdin=None):
         done = subprocess.run(
             [*SPAMWEIR, *map(str, arguments)],
             env=self.env,
             input=input,
+            stdin=stdin if stdin or input is not None else subprocess.DEVNULL,
             capture_output=True,
             text=True,
             timeout=200,

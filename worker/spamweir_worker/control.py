@@ -27,10 +27,29 @@ class Teach(_Command, frozen=True, tag="teach"):
 
 
 class Forget(_Command, frozen=True, tag="forget"):
-    """Undo one user's reports, all reports since a time in milliseconds, or one user's since."""
+    """Undo one user's reports, or with no reporter everyone's, the operator's included.
+
+    `since` is a time in milliseconds.
+    """
 
     reporter: str | None
     since: int | None
+
+
+class ForgetUsers(_Command, frozen=True, tag="forget-users"):
+    """Undo all users' reports, or the anonymous ones.
+
+    It is not a field of `Forget`, since release 0.1.0 would ignore that and forget too much.
+    """
+
+    anonymous: bool
+    since: int | None
+
+
+class Erase(_Command, frozen=True, tag="erase"):
+    """Remove the lessons and traffic samples with these keys, which are hashes, for good."""
+
+    keys: list[bytes]
 
 
 class Accept(_Command, frozen=True, tag="accept"):
@@ -55,7 +74,7 @@ class Restore(_Command, frozen=True, tag="restore"):
     size: int
 
 
-Command = Teach | Forget | Accept | RestoreChunk | Restore
+Command = Teach | Forget | ForgetUsers | Erase | Accept | RestoreChunk | Restore
 
 _decoder = msgspec.msgpack.Decoder(Command)
 

@@ -43,7 +43,7 @@ def _loops(settings: Settings, metrics: Metrics) -> dict[str, Loop]:
 
     warm_up()
     gc.freeze()  # Or every full collection would walk all that the libraries have loaded.
-    follower = Follower(settings.cluster, settings.threshold_settings, metrics)
+    follower = Follower(settings, metrics)
     return {
         "follow": follower.run,
         "score": ScoreLoop(settings, follower, metrics).run,

@@ -20,7 +20,7 @@ from spamweir_worker.client.sending import send_user_report
 from spamweir_worker.client.tailing import tail_verdicts
 from spamweir_worker.kafka.admin import Admin
 from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
-from tests.worker.deployment import SPAM, eventually
+from tests.worker.deployment import HAM, SPAM, eventually
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,16 @@ from tests.worker.deployment import SPAM, eventually
         ("report spam hello --reporter=", {}, "--reporter is empty"),
         ("report spam caf\udce9", {}, "not UTF-8"),
         ("forget --since yesterday", {}, "neither"),
+        ("forget --text=", {}, "empty"),
+        ("forget --text hello --since 1h", {}, "Give --text, or"),
+        ("forget --lesson 12", {}, "32 hex digits"),
+        ("forget --reporter u1 --anonymous", {}, "not both"),
+        ("forget --reporter u1 --since 1h --include-operator", {}, "--since alone"),
+        ("run", {"SPAMWEIR_OUTPUT_TOPIC": ""}, "give --output-topic too"),
+        ("run", {"SPAMWEIR_FEEDBACK_TOPIC": ""}, "give --feedback-topic too"),
+        ("status", {"SPAMWEIR_FEEDBACK_TOPIC": ""}, "give --feedback-topic too"),
+        ("tail", {"SPAMWEIR_OUTPUT_TOPIC": ""}, "give --output-topic too"),
+        ("report spam hi --reporter u1", {"SPAMWEIR_FEEDBACK_TOPIC": ""}, "give --feedback-topic"),
     ],
 )
 def test_a_wrong_setting_gives_one_line(deployment, arguments, variables, cause):
@@ -101,6 +111,16 @@ def test_status_says_what_to_fix_and_tail_shows_verdicts_as_text(deployment):
     assert r"0@0  m1\x1b[2J  because of: " in line
     assert "FIX" not in deployment.command("status").stdout
 
+    deployment.send([b"not JSON", {"text": HAM[0]}, {"text": f"{SPAM[1]}\x1b[2J"}])
+    tail = deployment.command("tail", "--verdict", "spam", "--text", "--count", 2)
+    first, second = tail.stdout.splitlines()
+    assert first.endswith(SPAM[0])
+    assert second.endswith(f"  {SPAM[1]}[2J")
+
+
+def test_a_report_for_a_group_with_no_worker_says_so(deployment):
+    assert "No worker of group" in deployment.command("report", "spam", SPAM[0]).stderr
+
 
 def test_tail_says_when_its_topic_is_deleted(deployment):
     topic = deployment.cluster.output_topic
@@ -120,15 +140,12 @@ def test_a_topic_that_cannot_be_made_is_named_in_a_sentence(deployment):
     assert re.fullmatch(r"Cannot create topic wrong: .*cleanup\.policy.*[^.]\.", str(caught.value))
 
 
-def test_restore_says_what_it_left_out_and_when_it_was_refused(deployment, tmp_path):
+def test_restore_says_when_it_was_refused(deployment, tmp_path):
     worker = deployment.start()
     deployment.seed()
     backup = tmp_path / "backup.model"
     deployment.command("model", "export", backup)
     assert "Left out" not in deployment.command("model", "restore", backup).stdout
-
-    deployment.command("forget", "--since", "1h")
-    assert "Left out 72 of its 72 reports" in deployment.command("model", "restore", backup).stdout
 
     control = deployment.cluster.control_topic
     (start,) = deployment.ends(control)

@@ -8,6 +8,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from spamweir.errors import UserError
 from spamweir.store.lessons import Forgotten, Lesson, Vote
+from spamweir_worker.config.settings import Settings
+from spamweir_worker.config.wiring import Wiring
+from spamweir_worker.follow.checkpoint import Checkpoint
 from spamweir_worker.follow.model_log import (
     BARRIER,
     CHECKPOINT,
@@ -128,10 +131,23 @@ def test_another_format_is_refused(record):
 
 def test_the_threshold_is_that_of_the_last_valid_checkpoint():
     stored = marker_record(CHECKPOINT, 2, b'{"spam_threshold":0.8,"max_good_blocked":0.01,"x":1}')
-    fenced = marker_record(CHECKPOINT, 1, PublishedThreshold(0.7).encode())
+    fenced = marker_record(CHECKPOINT, 1, Checkpoint(PublishedThreshold(0.7)).encode())
 
     assert read([stored, fenced]).threshold == PublishedThreshold(0.8, 0.01)
     assert read([stored, marker_record(CHECKPOINT, 3)]).threshold == PublishedThreshold(0.9, None)
+
+
+def test_a_checkpoint_keeps_its_bytes_and_its_wiring_its_code():
+    value = (
+        b'{"spam_threshold":0.9,"max_good_blocked":null,"wiring":{"input_topic":"messages",'
+        b'"output_topic":"verdicts","feedback_topic":"feedback","format":"json",'
+        b'"text_field":["text"],"id_field":"id"}}'
+    )
+    wiring = Wiring.of(Settings())
+
+    assert Checkpoint(PublishedThreshold(), wiring).encode() == value
+    assert read([marker_record(CHECKPOINT, 1, value)]).wiring == wiring
+    assert wiring.code == "01e3d687"
 
 
 def test_held_reports_count_from_their_checkpoint_until_they_go():

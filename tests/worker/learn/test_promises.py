@@ -11,7 +11,8 @@ from spamweir.messages import Messages
 from spamweir_worker.cli.times import format_time
 from spamweir_worker.client.held import user_reports
 from spamweir_worker.client.live import read_model
-from spamweir_worker.client.sending import publish_labels, restore_model
+from spamweir_worker.client.restoring import restore_model
+from spamweir_worker.client.sending import publish_labels
 from tests.worker.deployment import HAM, SPAM, Deployment, eventually, unseen_text
 
 CODE = "Your verification code is {}. Do not share it with anyone."

@@ -1,6 +1,34 @@
-"""Checks of arguments that `report` and `forget` share. Each raises UserError."""
+"""Arguments that `report`, `forget` and `model` share. Each raises UserError."""
+
+import re
+import sys
 
 from spamweir.errors import UserError
+
+LESSON_ID = re.compile(r"L[0-9a-f]{32}")
+
+
+def read_message(argument: str, name: str) -> str:
+    """The argument, or for `-` standard input, whose encoding is detected as a file's is."""
+    text = argument
+    if argument == "-":
+        from spamweir.datasets.table import TextFile
+
+        text = TextFile.detect("standard input", sys.stdin.buffer.read()).message()
+    if not text.strip():
+        raise UserError(f"{name} is empty.")
+    require_utf8(name, text)
+    return text
+
+
+def lesson_id(key: bytes) -> str:
+    return f"L{key[1:].hex()}"
+
+
+def parse_lesson_id(argument: str) -> bytes:
+    if not LESSON_ID.fullmatch(argument):
+        raise UserError("--lesson takes an id from spamweir model lessons: L and 32 hex digits.")
+    return b"L" + bytes.fromhex(argument[1:])
 
 
 def check_reporter(reporter: str | None) -> None:

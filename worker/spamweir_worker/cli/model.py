@@ -1,12 +1,17 @@
 """`spamweir model`: look at the live model, accept held reports, back it up and roll it back."""
 
+import json
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
+import msgspec
 import typer
 
 from spamweir.errors import UserError
-from spamweir_worker.cli.arguments import check_reporter
+from spamweir.reports import Label
+from spamweir_worker.cli.arguments import check_reporter, lesson_id
+from spamweir_worker.cli.excerpts import excerpt
 from spamweir_worker.cli.file_options import require_safe_output
 from spamweir_worker.cli.options import with_settings
 from spamweir_worker.cli.times import format_time
@@ -16,11 +21,11 @@ from spamweir_worker.terminal import note, printable
 
 model = typer.Typer(help="Inspect, back up and roll back the live model.", no_args_is_help=True)
 
-FileArgument = Annotated[Path, typer.Argument(metavar="FILE")]
+FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A path, or - for a pipe.")]
 
+STANDARD_STREAM = Path("-")
 ANONYMOUS = "(anonymous)"
 SHOWN_REPORTERS = 5
-SHOWN_CHARACTERS = 80
 
 
 @model.command()
@@ -55,17 +60,54 @@ def info(cluster: Cluster) -> None:
 
 @model.command()
 @with_settings
+def lessons(
+    cluster: Cluster,
+    *,
+    grep: Annotated[
+        str, typer.Option(metavar="TEXT", help="Only those that contain this, in any letter case.")
+    ] = "",
+    label: Annotated[Label | None, typer.Option(help="Only those reported as this.")] = None,
+    origin: Annotated[
+        Literal["user", "operator", "seed"] | None,
+        typer.Option(help="Only those reported by users, by you or in a training file."),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON lines, with whole texts and every report.")
+    ] = False,
+) -> None:
+    """List the live model's lessons, the most recently reported first."""
+    from spamweir.store.search import search_lessons
+    from spamweir_worker.client.live import read_model
+
+    found = search_lessons(read_model(cluster).entries, grep, label, origin)
+    for key, lesson, latest in found:
+        if as_json:
+            votes = [msgspec.structs.asdict(vote) for vote in lesson.votes]
+            fields = msgspec.structs.asdict(lesson) | {"votes": votes}
+            print(json.dumps({"id": lesson_id(key)} | fields))
+        else:
+            who = latest.reporter or (
+                ANONYMOUS if latest.origin == "user" else f"({latest.origin})"
+            )
+            line = (
+                f"{lesson_id(key)}  {who:<16}  {latest.label:<4}  {format_time(latest.learned_at)}"
+            )
+            typer.echo(printable(f"{line}  {excerpt(lesson.text, grep)}"))
+    if not found:
+        note("No lesson matches.")
+
+
+@model.command()
+@with_settings
 def held(cluster: Cluster) -> None:
     """List the reports that were held back as harmful, the newest first."""
-    from spamweir.text.glyphs import without_padding
     from spamweir_worker.client.held import held_reports
     from spamweir_worker.client.live import read_model
 
     reports = held_reports(read_model(cluster).entries)
     for _, text, vote in reports:
-        start = " ".join(without_padding(text).split())[:SHOWN_CHARACTERS]
         who, when = vote.reporter or ANONYMOUS, format_time(vote.learned_at)
-        typer.echo(printable(f"{who:<16}  {vote.label:<4}  {when}  {start}"))
+        typer.echo(printable(f"{who:<16}  {vote.label:<4}  {when}  {excerpt(text)}"))
     if not reports:
         note("No reports are held.")
 
@@ -93,30 +135,44 @@ def accept(
 @with_settings
 def export(cluster: Cluster, file: FileArgument) -> None:
     """Write the live model to a model file. It holds the text of reported messages."""
-    require_safe_output(file, [])
-    from spamweir.store.model_files import save_model
+    if file != STANDARD_STREAM:
+        require_safe_output(file, [])
+    elif sys.stdout.isatty():
+        raise UserError("A model file is binary: send it to a file or a pipe, not to a terminal.")
+    from spamweir.store.lessons import lessons_in
+    from spamweir.store.model_files import dump_entries, save_model
     from spamweir_worker.client.live import read_model
 
     log = read_model(cluster)
-    save_model(file, log.entries)
-    print(printable(f"Wrote the model at position {log.position} to {file}"))
+    lessons = len(lessons_in(log.entries))
+    summary = f"Wrote the model at position {log.position}, with {lessons:,} lessons,"
+    if file == STANDARD_STREAM:
+        dump_entries(sys.stdout.buffer, log.entries)
+        note(f"{summary} to standard output")
+    elif not lessons and file.exists():  # A scheduled backup may run just after the model was lost.
+        raise UserError(f"The live model has no lessons, so {file} is left as it is.")
+    else:
+        save_model(file, log.entries)
+        print(printable(f"{summary} to {file}"))
 
 
 @model.command()
 @with_settings
 def restore(cluster: Cluster, file: FileArgument) -> None:
     """Replace the live model with a model file, on every replica and in one step."""
-    from spamweir.store.model_files import read_entries
-    from spamweir_worker.client.live import read_model, stored_reports
-    from spamweir_worker.client.sending import restore_model
+    from spamweir.store.model_files import load_entries, read_entries
+    from spamweir_worker.client.restoring import restore_checked
 
-    entries = read_entries(file)
-    restore_model(cluster, entries)
-    offered = stored_reports(entries)
-    print(printable(f"The live model is now that of {file}"))
-    if left_out := offered - stored_reports(read_model(cluster).entries):
+    name = "standard input" if file == STANDARD_STREAM else str(file)
+    entries = (
+        load_entries(sys.stdin.buffer, name) if file == STANDARD_STREAM else read_entries(file)
+    )
+    restored, left_out, removed = restore_checked(cluster, entries)
+    print(printable(f"The live model is now that of {name}"))
+    print(f"Restored {restored:,} reports, and removed {removed:,} that the file lacks.")
+    if left_out:
         print(
-            f"Left out {len(left_out):,} of its {len(offered):,} reports: "
+            f"Left out {left_out:,} of its {restored + left_out:,} reports: "
             "those undone by spamweir forget, or beyond --max-lessons."
         )
 

@@ -9,7 +9,9 @@ from typing import Annotated, Any, get_origin
 
 import typer
 
+from spamweir.errors import UserError
 from spamweir_worker.config.fields import flag_name, is_secret, variable_name
+from spamweir_worker.config.settings import Cluster
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -27,6 +29,20 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     gather.__signature__ = inspect.Signature(own + flags)  # type: ignore[attr-defined]
     gather.__annotations__ = {each.name: each.annotation for each in own + flags}
     return gather
+
+
+def require_named_topics(context: typer.Context, *names: str) -> None:
+    """Raises UserError if another group would use one of the default group's topics unasked."""
+    group = context.params["group"]
+    sources = {name: context.get_parameter_source(name) for name in names}
+    unnamed = [name for name, source in sources.items() if source and source.name == "DEFAULT"]
+    if unnamed and group != Cluster.group:
+        flags = " and ".join(map(flag_name, unnamed))
+        topics = " and ".join(context.params[name] for name in unnamed)
+        raise UserError(
+            f"With --group {group}, give {flags} too. Otherwise it would share {topics} with "
+            "other groups, and mix their messages with its own."
+        )
 
 
 def settings_in(group: Any) -> Iterator[tuple[Any, Field[Any]]]:

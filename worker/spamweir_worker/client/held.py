@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from spamweir.errors import UserError
-from spamweir.store.lessons import Entry, Lesson, Vote, storable_reporter
-from spamweir_worker.client.live import read_model
+from spamweir.store.lessons import Entry, Vote, lessons_in
+from spamweir.store.selection import Selection
+from spamweir_worker.client.live import StoredReport, read_model, stored_reports
 from spamweir_worker.client.sending import await_learner, send_commands
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.control import Accept
@@ -18,10 +19,9 @@ class UserReport(NamedTuple):
 
 
 def user_reports(entries: Mapping[bytes, Entry]) -> Iterator[UserReport]:
-    for key, entry in entries.items():
-        if isinstance(entry, Lesson):
-            votes = (vote for vote in entry.votes if vote.origin == "user")
-            yield from (UserReport(key, entry.text, vote) for vote in votes)
+    for key, lesson in lessons_in(entries).items():
+        votes = (vote for vote in lesson.votes if vote.origin == "user")
+        yield from (UserReport(key, lesson.text, vote) for vote in votes)
 
 
 def held_reports(entries: Mapping[bytes, Entry]) -> list[UserReport]:
@@ -35,28 +35,18 @@ def accept_held(cluster: Cluster, command: Accept) -> int:
 
     Raises UserError if a report that the command names is still held afterwards.
     """
-    chosen = {
-        (report.key, report.vote.reporter, report.vote.time)
-        for report in held_reports(read_model(cluster).entries)
-        if _names(command, report.vote)
-    }
-    if not chosen:
+    selection = Selection(command.reporter, command.anonymous)
+
+    def still_held() -> set[StoredReport]:
+        entries = read_model(cluster).entries
+        return stored_reports(entries, lambda vote: vote.held and selection.covers(vote))
+
+    if not (chosen := still_held()):
         return 0
     await_learner(cluster, send_commands(cluster, [command]))
-    are_held = [
-        vote.held
-        for key, _, vote in user_reports(read_model(cluster).entries)
-        if (key, vote.reporter, vote.time) in chosen
-    ]
-    if any(are_held):
+    if left := chosen & still_held():
         raise UserError(
-            f"{sum(are_held):,} of {len(chosen):,} reports are still held. Either the learner is "
+            f"{len(left):,} of {len(chosen):,} reports are still held. Either the learner is "
             "of a release that cannot accept reports, or its clock is ahead of this machine's."
         )
-    return len(are_held)
-
-
-def _names(command: Accept, vote: Vote) -> bool:
-    if command.reporter is not None:
-        return vote.reporter == storable_reporter(command.reporter)
-    return vote.reporter is None or not command.anonymous
+    return len(chosen)

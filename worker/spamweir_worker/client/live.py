@@ -1,9 +1,10 @@
 """The live model, as a command reads it from the model topic."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from spamweir.errors import UserError
-from spamweir.store.lessons import Entry, Lesson, Origin
+from spamweir.store.lessons import Entry, Origin, Vote, lessons_in
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.follow.model_log import ModelLog
 from spamweir_worker.kafka import topics
@@ -12,16 +13,31 @@ from spamweir_worker.kafka.cursor import Cursor
 from spamweir_worker.kafka.failures import as_user_errors
 
 
-@as_user_errors()
+class StoredReport(NamedTuple):
+    """What identifies a vote, whatever becomes of its weight."""
+
+    key: bytes
+    origin: Origin
+    reporter: str | None
+    time: int
+
+
 def read_model(cluster: Cluster) -> ModelLog:
     """The live model as it is now. It needs no worker to be running."""
+    if (log := find_model(cluster)) is None:
+        raise UserError(
+            f"There is no live model: topic {cluster.model_topic} does not exist. "
+            "Start spamweir run first, or check --group."
+        )
+    return log
+
+
+@as_user_errors()
+def find_model(cluster: Cluster) -> ModelLog | None:
+    """As `read_model`, but None if the model topic does not exist."""
     with Admin(cluster) as admin:
-        topic = admin.find(cluster.model_topic)
-        if topic is None:
-            raise UserError(
-                f"There is no live model: topic {cluster.model_topic} does not exist. "
-                "Start spamweir run first, or check --group."
-            )
+        if (topic := admin.find(cluster.model_topic)) is None:
+            return None
         (end,) = admin.ends(topics.checked_model_topic(topic)).values()
     log = ModelLog()
     with Cursor(cluster, topic.name) as cursor:
@@ -30,11 +46,11 @@ def read_model(cluster: Cluster) -> ModelLog:
     return log
 
 
-def stored_reports(entries: Mapping[bytes, Entry]) -> set[tuple[bytes, Origin, str | None, int]]:
-    """What identifies each vote, to tell what a command has removed."""
+def stored_reports(
+    entries: Mapping[bytes, Entry], is_chosen: Callable[[Vote], bool] = lambda vote: True
+) -> set[StoredReport]:
     return {
-        (key, vote.origin, vote.reporter, vote.time)
-        for key, entry in entries.items()
-        if isinstance(entry, Lesson)
-        for vote in entry.votes
+        StoredReport(key, vote.origin, vote.reporter, vote.time)
+        for key, lesson in lessons_in(entries).items()
+        for vote in filter(is_chosen, lesson.votes)
     }

@@ -1,25 +1,24 @@
 """Sending reports and commands to a deployment, and waiting until its learner has taken them."""
 
 import time
-import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
 from spamweir.errors import UserError
 from spamweir.messages import Messages
 from spamweir.reports import ReportLabel
-from spamweir.store.lessons import Entry, encode_entry, storable
+from spamweir.store.lessons import storable
 from spamweir.training import training_order
 from spamweir_worker.config.settings import Cluster
-from spamweir_worker.control import Command, Restore, RestoreChunk, Teach, encode_command, in_chunks
+from spamweir_worker.control import Command, RestoreChunk, Teach, encode_command, in_chunks
 from spamweir_worker.formats import schemas
 from spamweir_worker.kafka import topics
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.codec.batches import MAX_DECOMPRESSED_BYTES
 from spamweir_worker.kafka.codec.packing import LONE_RECORD_OVERHEAD
 from spamweir_worker.kafka.codec.records import Records
-from spamweir_worker.kafka.failures import as_user_errors
+from spamweir_worker.kafka.failures import as_user_errors, explaining_denial
 from spamweir_worker.kafka.topic_limits import within_size_limit
 from spamweir_worker.kafka.writer import Writer
 
@@ -84,26 +83,25 @@ def publish_labels(
     return len(rows)
 
 
-def restore_model(cluster: Cluster, entries: Mapping[bytes, Entry]) -> None:
-    """Replace the live model in one step, and wait until that is done."""
-    name = uuid.uuid4().hex
-    encoded = ((key, encode_entry(entry)) for key, entry in entries.items())
-    parts = (RestoreChunk(name, chunk) for chunk in in_chunks(encoded, lambda item: len(item[1])))
-    ends = send_commands(cluster, parts)
-    restore = Restore(name, start=ends[0] - 1 if ends else 0, size=len(entries))
-    await_learner(cluster, send_commands(cluster, [restore]))
-    if ends and _earliest_command(cluster) > restore.start:  # The learner refuses half a model.
-        raise UserError(
-            f"Topic {cluster.control_topic} dropped parts of the model before a worker had "
-            "restored it. Check its retention.ms and retention.bytes, and restore again."
-        )
+@as_user_errors()
+def has_workers(cluster: Cluster) -> bool:
+    with Admin(cluster) as admin:
+        return bool(admin.members(cluster.learner_group))
 
 
 @as_user_errors()
-def _earliest_command(cluster: Cluster) -> int:
+def earliest_command(cluster: Cluster) -> int:
     with Admin(cluster) as admin:
         (start,) = admin.starts(topics.control_topic(admin, cluster)).values()
     return start
+
+
+@as_user_errors()
+def delete_commands(cluster: Cluster, before: int) -> None:
+    """Delete the commands below an offset that the learner has reached: Kafka cannot delete one."""
+    with Admin(cluster) as admin, explaining_denial("Delete", "Topic", cluster.control_topic):
+        partitions = topics.control_topic(admin, cluster).partitions
+        admin.client.delete_records(dict.fromkeys(partitions, before))
 
 
 def _describe(command: Command) -> str:

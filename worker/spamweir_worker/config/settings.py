@@ -167,6 +167,11 @@ class Settings:
         3600, "How long a message goes unreported before it may count as ham.", min=0, max=10**7
     )
     max_lessons: int = setting(MAX_LESSONS, "Beyond this many, old lessons are evicted.", min=100)
+    move_from: str | None = setting(
+        None,
+        "Change the group's topics or format on purpose. The worker's refusal gives the code.",
+        metavar="CODE",
+    )
     http_host: str = setting("127.0.0.1", "Address for /metrics, /healthz and /readyz.")
     http_port: int = setting(8000, "Port for the same.", min=0, max=MAX_PORT)
     log_level: Literal["debug", "info", "warning", "error"] = setting("info", "What to log.")

@@ -13,7 +13,8 @@ from spamweir.model.rules import Rules
 from spamweir.model.scoring import Scorer
 from spamweir.model.verdicts import Thresholds
 from spamweir.store.lesson_store import LessonStore
-from spamweir_worker.config.settings import Cluster, ThresholdSettings
+from spamweir_worker.config.settings import Settings
+from spamweir_worker.follow.admission import Admission
 from spamweir_worker.follow.model_log import ModelLog
 from spamweir_worker.follow.read_state import CHECK_SECONDS, ReadState, StaleReadError
 from spamweir_worker.kafka import topics
@@ -45,11 +46,10 @@ class Snapshot:
 class Follower:
     """Runs the follow loop, and shares the model with the score and learn loops' threads."""
 
-    def __init__(
-        self, cluster: Cluster, threshold_settings: ThresholdSettings, metrics: Metrics
-    ) -> None:
-        self._cluster = cluster
-        self._threshold_settings = threshold_settings
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+        self._cluster = settings.cluster
+        self._threshold_settings = settings.threshold_settings
+        self._admission = Admission(settings)
         self._metrics = metrics
         self._state: ReadState | None = None
         self._is_connected = False
@@ -112,7 +112,7 @@ class Follower:
         while heartbeat.beat(None if self.snapshot else LOADING):
             if state.offset >= state.end:
                 state.complete_at = state.checked_at
-            if self._is_snapshot_due(state):
+            if self._is_snapshot_due(state) and self._admission.admits(state.model_log, admin):
                 began = time.monotonic()
                 self._take_snapshot(state)
                 work = time.monotonic() - began

@@ -2,7 +2,7 @@
 
 Every record has the headers `format` and `epoch`. A new learner opens its epoch with a barrier,
 and ends each set of changes with a checkpoint. Changes count only from their checkpoint on, so no
-replica ever scores with half of a set. A checkpoint's value is the spam threshold for that model.
+replica ever scores with half of a set. A checkpoint's value is a `Checkpoint`.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ from functools import lru_cache
 
 from spamweir.errors import UserError
 from spamweir.store.lessons import Change, Entry, Lesson, decode_entry, encode_entry
+from spamweir_worker.config.wiring import Wiring
+from spamweir_worker.follow.checkpoint import Checkpoint
 from spamweir_worker.follow.threshold import PublishedThreshold
 from spamweir_worker.kafka.codec.headers import decode_headers
 from spamweir_worker.kafka.codec.records import Records
@@ -37,7 +39,9 @@ class ModelLog:
         self.position = 0
         """That checkpoint's offset."""
         self.threshold = PublishedThreshold()
-        """That checkpoint's value."""
+        """That checkpoint's spam threshold."""
+        self.wiring: Wiring | None = None
+        """The topics and format of the learner that wrote it. Release 0.1.0 records none."""
         self.held_reports = 0
         """How many votes in `entries` are held."""
         self.pending: dict[bytes, Entry | None] = {}
@@ -72,7 +76,7 @@ class ModelLog:
                 continue
             self.overwritten.discard(key)
             if key == CHECKPOINT:
-                self.threshold = PublishedThreshold.decode(value)
+                self.threshold, self.wiring = Checkpoint.decode(value)
                 settled += self._settle(offset)
             else:
                 self._change(key, value)

@@ -12,7 +12,19 @@ from spamweir.reports import Receipt, Report
 from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import Change, Entry, decode_entry
 from spamweir_worker.config.settings import Settings
-from spamweir_worker.control import Accept, Forget, Restore, RestoreChunk, Teach, decode_command
+from spamweir_worker.config.wiring import Wiring
+from spamweir_worker.control import (
+    Accept,
+    Command,
+    Erase,
+    Forget,
+    ForgetUsers,
+    Restore,
+    RestoreChunk,
+    Teach,
+    decode_command,
+)
+from spamweir_worker.follow.checkpoint import Checkpoint
 from spamweir_worker.follow.loop import Follower
 from spamweir_worker.follow.model_log import CHECKPOINT, change_records, marker_record
 from spamweir_worker.follow.threshold import PublishedThreshold
@@ -121,7 +133,8 @@ class Learner:
         return PublishedThreshold.of(self._policy.spam_threshold(exact=exact), self._budget)
 
     def _write_checkpoint(self, threshold: PublishedThreshold) -> None:
-        self._writer.write(self._topic, marker_record(CHECKPOINT, self._epoch, threshold.encode()))
+        value = Checkpoint(threshold, Wiring.of(self._settings)).encode()
+        self._writer.write(self._topic, marker_record(CHECKPOINT, self._epoch, value))
         self._published = threshold
         segment_seconds = int(self._topic.config["segment.ms"]) / 1000
         self._checkpoint_due_at = time.monotonic() + min(IDLE_CHECKPOINT_SECONDS, segment_seconds)
@@ -143,28 +156,39 @@ class Learner:
 
     def _run_commands(self, records: Records) -> Refusals:
         refusals: Refusals = {}
-        rows = zip(records.values.tolist(), records.timestamps.tolist(), strict=True)
-        for row, (value, sent) in enumerate(rows):
+        columns = records.values, records.timestamps, records.offsets
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        for row, (value, sent, offset) in enumerate(rows):
+            if (command := decode_command(value)) is None:
+                refusals[row] = "unknown_command"
+                continue
             try:
-                match decode_command(value):
-                    case Teach() as teach:
-                        self._learn(self._operator_reports(teach, sent))
-                    case Forget(reporter, since):
-                        count = self._policy.forget(reporter, since, now=sent)
-                        log.info("Forgot %d reports", count)
-                    case Accept(reporter, anonymous):
-                        count = self._policy.accept(reporter, anonymous=anonymous, now=sent)
-                        log.info("Accepted %d held reports", count)
-                    case Restore() as restore:
-                        self._restore(restore, int(records.offsets[row]))
-                    case RestoreChunk():
-                        pass  # Its `Restore` reads it again.
-                    case None:
-                        refusals[row] = "unknown_command"
+                self._run(command, sent, offset)
             except UserError as error:
                 log.error("Refused a command: %s", error)
                 refusals[row] = "unknown_command"
         return refusals
+
+    def _run(self, command: Command, sent: int, offset: int) -> None:
+        policy = self._policy
+        match command:
+            case Teach():
+                self._learn(self._operator_reports(command, sent))
+            case Forget(reporter, since):
+                count = policy.forget(reporter, since, operator=reporter is None, now=sent)
+                log.info("Forgot %d reports", count)
+            case ForgetUsers(anonymous, since):
+                count = policy.forget(since=since, anonymous=anonymous, now=sent)
+                log.info("Forgot %d reports", count)
+            case Erase(keys):
+                log.info("Erased a text and its %d reports", policy.erase(keys, now=sent))
+            case Accept(reporter, anonymous):
+                count = policy.accept(reporter, anonymous=anonymous, now=sent)
+                log.info("Accepted %d held reports", count)
+            case Restore():
+                self._restore(command, offset)
+            case RestoreChunk():
+                pass  # Its `Restore` reads it again.
 
     def _operator_reports(self, teach: Teach, sent: int) -> list[Report]:
         """Rows of a training file were parsed when the file was read, so they are plain text."""
