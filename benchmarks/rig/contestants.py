@@ -13,6 +13,8 @@ import psutil
 from benchmarks.peers import classifiers
 from benchmarks.rig.cluster import Cluster
 from benchmarks.rig.inputs import read_rows
+from spamweir_worker.client.live import find_model
+from spamweir_worker.config import settings
 from spamweir_worker.dev.broker import free_port
 from spamweir_worker.dev.demo.stack import is_ready
 
@@ -106,6 +108,9 @@ class Spamweir:
         command = [*SPAMWEIR, "run", *_flags(cluster, group)]
         command += [f"--input-topic={source}", f"--output-topic={sink}"]
         command += [flag.format(sink=sink) for flag in self.flags]
+        model = find_model(settings.Cluster(cluster.address, group))
+        if model and model.wiring:  # An earlier run has left the model on its own topics.
+            command.append(f"--move-from={model.wiring.code}")
         ports = tuple(free_port() for _ in range(self.replicas))
         log = cluster.scratch / f"{sink}.log"
         with ExitStack() as stack:

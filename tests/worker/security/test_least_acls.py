@@ -10,7 +10,7 @@ from spamweir.messages import Message, Messages
 from spamweir.store.lesson_store import LessonStore
 from spamweir.store.lessons import lesson_key
 from spamweir.store.summary import summarise
-from spamweir_worker.client import live, sending
+from spamweir_worker.client import forgetting, live, restoring, sending
 from spamweir_worker.client.status import run_checks
 from spamweir_worker.client.tailing import tail_verdicts
 from spamweir_worker.control import Forget, Teach
@@ -72,8 +72,14 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     sending.send_user_report(application, LATE_SPAM, "spam", "u1")
     eventually(lambda: lesson_key(Message(LATE_SPAM)) in live.read_model(reader).entries)
     sending.send_commands(operator, [Teach([(HAM[0], "ham")], seed=False), Forget("nobody", None)])
-    sending.restore_model(operator, backup)
+    restoring.restore_model(operator, backup)
     assert lesson_key(Message(LATE_SPAM)) not in live.read_model(reader).entries
+    reading_operator = guarded.cluster_of(guarded.user(documented("Changing the model") + reading))
+    erasure = forgetting.find_text(reader, SPAM[1])
+    with pytest.raises(UserError, match=f"denies Delete on Topic {cluster.control_topic}.*again"):
+        forgetting.erase(reading_operator, erasure)
+    erasing = documented("Changing the model") + reading + documented("Erasing a text")
+    forgetting.erase(guarded.cluster_of(guarded.user(erasing)), erasure)
     assert [finding for finding in run_checks(monitor) if finding.fix] == []
 
     with pytest.raises(UserError, match=f"Kafka denies Describe on Topic {cluster.control_topic}"):

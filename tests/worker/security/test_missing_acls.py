@@ -31,7 +31,7 @@ def running(settings):
     """A worker in this process. Yields the future of its end."""
     health = Health(["follow", "score", "learn"])
     metrics = Metrics(settings.cluster, health)
-    follower = Follower(settings.cluster, settings.threshold_settings, metrics)
+    follower = Follower(settings, metrics)
     loops = {
         "follow": follower.run,
         "score": ScoreLoop(settings, follower, metrics).run,

@@ -2,14 +2,15 @@
 
 import typer
 
-from spamweir_worker.cli.options import with_settings
+from spamweir_worker.cli.options import require_named_topics, with_settings
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.terminal import printable
 
 
 @with_settings
-def status(cluster: Cluster) -> None:
+def status(context: typer.Context, cluster: Cluster) -> None:
     """Check the connection, topics, lag, learner and model. Exits with 1 if any needs a fix."""
+    require_named_topics(context, "output_topic", "feedback_topic")
     from spamweir_worker.client.status import run_checks
 
     all_well = True
