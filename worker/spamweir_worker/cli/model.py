@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 import typer
@@ -18,6 +18,9 @@ from spamweir_worker.cli.times import format_time
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.control import Accept
 from spamweir_worker.terminal import note, printable
+
+if TYPE_CHECKING:
+    from spamweir.store.lessons import Vote
 
 model = typer.Typer(help="Inspect, back up and roll back the live model.", no_args_is_help=True)
 
@@ -75,7 +78,7 @@ def lessons(
         bool, typer.Option("--json", help="Print JSON lines, with whole texts and every report.")
     ] = False,
 ) -> None:
-    """List the live model's lessons, the most recently reported first."""
+    """List the live model's lessons, held ones too, the most recently reported first."""
     from spamweir.store.search import search_lessons
     from spamweir_worker.client.live import read_model
 
@@ -86,13 +89,9 @@ def lessons(
             fields = msgspec.structs.asdict(lesson) | {"votes": votes}
             print(json.dumps({"id": lesson_id(key)} | fields))
         else:
-            who = latest.reporter or (
-                ANONYMOUS if latest.origin == "user" else f"({latest.origin})"
+            typer.echo(
+                printable(f"{lesson_id(key)}  {_described(latest)}  {excerpt(lesson.text, grep)}")
             )
-            line = (
-                f"{lesson_id(key)}  {who:<16}  {latest.label:<4}  {format_time(latest.learned_at)}"
-            )
-            typer.echo(printable(f"{line}  {excerpt(lesson.text, grep)}"))
     if not found:
         note("No lesson matches.")
 
@@ -106,8 +105,7 @@ def held(cluster: Cluster) -> None:
 
     reports = held_reports(read_model(cluster).entries)
     for _, text, vote in reports:
-        who, when = vote.reporter or ANONYMOUS, format_time(vote.learned_at)
-        typer.echo(printable(f"{who:<16}  {vote.label:<4}  {when}  {excerpt(text)}"))
+        typer.echo(printable(f"{_described(vote)}  {excerpt(text)}"))
     if not reports:
         note("No reports are held.")
 
@@ -175,6 +173,11 @@ def restore(cluster: Cluster, file: FileArgument) -> None:
             f"Left out {left_out:,} of its {restored + left_out:,} reports: "
             "those undone by spamweir forget, or beyond --max-lessons."
         )
+
+
+def _described(vote: "Vote") -> str:
+    who = vote.reporter or (ANONYMOUS if vote.origin == "user" else f"({vote.origin})")
+    return f"{who:<16}  {vote.label:<4}  {format_time(vote.learned_at)}"
 
 
 def _held_by(counts: list[tuple[str | None, int]]) -> str:
