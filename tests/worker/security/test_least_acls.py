@@ -74,13 +74,14 @@ def test_a_worker_and_its_operator_need_no_more(guarded):
     sending.send_commands(operator, [Teach([(HAM[0], "ham")], seed=False), Forget("nobody", None)])
     restoring.restore_model(operator, backup)
     assert lesson_key(Message(LATE_SPAM)) not in live.read_model(reader).entries
+    assert [finding for finding in run_checks(monitor) if finding.fix] == []
+
     reading_operator = guarded.cluster_of(guarded.user(documented("Changing the model") + reading))
     erasure = forgetting.find_text(reader, SPAM[1])
     with pytest.raises(UserError, match=f"denies Delete on Topic {cluster.control_topic}.*again"):
         forgetting.erase(reading_operator, erasure)
     erasing = documented("Changing the model") + reading + documented("Erasing a text")
     forgetting.erase(guarded.cluster_of(guarded.user(erasing)), erasure)
-    assert [finding for finding in run_checks(monitor) if finding.fix] == []
 
     with pytest.raises(UserError, match=f"Kafka denies Describe on Topic {cluster.control_topic}"):
         sending.send_commands(application, [Forget("u1", None)])

@@ -116,7 +116,7 @@ class Counterweight:
             weight = 0.0
         sample = _summed(rows, weight, now)
         if expired:
-            sample = _with_weight_of(state.samples[expired], sample)
+            sample = with_weight_of(state.samples[expired], sample)
             state.apply([(expired, None)])
         self._make_room()
         name = blake2b(sample.buckets + f"{now} {state.credit_used}".encode(), digest_size=16)
@@ -148,10 +148,10 @@ class Counterweight:
         samples = state.samples
         while len(samples) >= limits.MAX_SAMPLES or state.sample_bytes > most_bytes:
             key, heir_key = heapq.nsmallest(2, samples, key=lambda key: samples[key].weight)
-            state.apply([(key, None), (heir_key, _with_weight_of(samples[key], samples[heir_key]))])
+            state.apply([(key, None), (heir_key, with_weight_of(samples[key], samples[heir_key]))])
 
 
-def _with_weight_of(gone: TrafficSample, heir: TrafficSample) -> TrafficSample:
+def with_weight_of(gone: TrafficSample, heir: TrafficSample) -> TrafficSample:
     return replace(heir, weight=heir.weight + gone.weight, credit=heir.credit + gone.credit)
 
 
