@@ -185,11 +185,16 @@ def test_an_erased_text_is_gone_and_only_a_new_label_brings_it_back(seeds, paddi
     assert cluster.report(text, label, operator=True) == "learned"
 
 
+def test_a_text_is_erased_whatever_line_break_it_was_reported_with(cluster):
+    cluster.report(f"{campaign(0)}\r\n", "spam", "ana")
+    assert erase(cluster, campaign(0)) == 1
+
+
 def test_an_erased_text_leaves_the_traffic_samples_and_enters_no_more():
     cluster, secret = Cluster(), Message("shall we meet at the quixotic zephyr tonight")
 
     def draw(seed):
-        cluster.policy.offer([secret] * 100 + written(HAM_PARTS, 300, seed))
+        cluster.policy.offer([secret] * 10 + written(HAM_PARTS, 300, seed))
         spam = map(Message, written(SPAM_PARTS, 30, seed))
         cluster.take([Report(message, "spam", None, cluster.now()) for message in spam])
         assert summarise(cluster.store).traffic_messages
@@ -197,8 +202,9 @@ def test_an_erased_text_leaves_the_traffic_samples_and_enters_no_more():
 
     assert draw(seed=1)
     assert not sample_keys(cluster.entries, [Message(campaign(0))])
-    export = cluster.entries
+    export, weight = cluster.entries, summarise(cluster.store).traffic_weight
     erase(cluster, secret.text)
+    assert summarise(cluster.store).traffic_weight == weight
     assert not draw(seed=2)
     cluster.restore(export)
     assert not sample_keys(cluster.entries, [secret])

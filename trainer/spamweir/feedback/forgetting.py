@@ -5,7 +5,9 @@ A mark on users' reports never covers the operator's labels, so those can be res
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import cycle
 
+from spamweir.feedback.counterweight import with_weight_of
 from spamweir.feedback.near_duplicates import RecentLessons
 from spamweir.feedback.removal import remove_votes, without_votes
 from spamweir.feedback.state import LearnerState
@@ -58,8 +60,7 @@ def erase(
     removed = remove_votes(
         state, reported_spam, lambda key, vote: _is_erased(state.marks, key, vote)
     )
-    # Nobody can tell which texts a sample of another release's features holds.
-    state.apply([(key, None) for key, it in state.samples.items() if key in keys or not it.usable])
+    _drop_samples(state, set(keys))
     return removed
 
 
@@ -120,3 +121,13 @@ def _leave_mark(state: LearnerState, mark: Forgotten, now: int) -> Forgotten:
         return left
     state.apply([(key, mark)])
     return mark
+
+
+def _drop_samples(state: LearnerState, keys: set[bytes]) -> None:
+    """Other samples inherit the weight, or erasing a common text would get good ones blocked."""
+    # Nobody can tell which texts a sample of another release's features holds.
+    state.apply([(key, None) for key, sample in state.samples.items() if not sample.usable])
+    dropped = {key: sample for key, sample in state.samples.items() if key in keys}
+    state.apply((key, None) for key in dropped)
+    for gone, key in zip(dropped.values(), cycle(list(state.samples))):
+        state.apply([(key, with_weight_of(gone, state.samples[key]))])

@@ -12,10 +12,10 @@ from spamweir.store.lessons import Entry, TrafficSample, lesson_key, lessons_in,
 
 
 def lesson_keys(entries: Mapping[bytes, Entry], messages: Collection[Message]) -> set[bytes]:
-    """The keys that lessons of these messages have, or would have."""
+    """The keys that lessons of these messages have or would have, ignoring outer white space."""
     kept = [storable(message) for message in messages]  # A seed's key is of this part.
-    texts = {message.text for message in kept}
-    showing = (key for key, lesson in lessons_in(entries).items() if lesson.text in texts)
+    texts = {message.text.strip() for message in kept}
+    showing = (key for key, lesson in lessons_in(entries).items() if lesson.text.strip() in texts)
     return {*map(lesson_key, messages), *map(lesson_key, kept), *showing}
 
 
