@@ -1,5 +1,6 @@
 """A rolling upgrade from release 0.1.0 under load, then an audit: `python -m tests.upgrade`."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -29,6 +30,7 @@ def upgrade(old_python: Path | None = None):
     warm_up()  # Or the first new replica would compile under load.
     python = [str(old_python or sys.executable), "-P", "-m"]
     env = {"PYTHONPATH": "" if old_python else str(old_source(folder))}
+    subprocess.run([*python, "worker.warm_up"], env=os.environ | env, check=True)
 
     with LocalBroker() as broker, closing(Deployment(broker.address, folder)) as deployment:
         cluster = deployment.cluster
