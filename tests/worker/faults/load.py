@@ -130,7 +130,9 @@ class Load:
         return repeats
 
     def _audit_dead_letters(self):
-        letters = Counter(letter.value().decode() for letter in self._deployment.dead_letters())
+        command = "spamweir-topic", self._cluster.control_topic.encode()
+        ours = (each for each in self._deployment.dead_letters() if command not in each.headers())
+        letters = Counter(letter.value().decode() for letter in ours)
         expected = {f"message {n}" for n in range(self.messages) if is_unreadable(n)}
         expected |= {f"report {n}" for n in range(0, self.reports, INVALID_EVERY)}
         assert letters.keys() == expected
