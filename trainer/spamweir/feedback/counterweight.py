@@ -90,7 +90,9 @@ class Counterweight:
         order = self._random.permutation(len(self._pool))
         for start in range(0, len(order), 2 * SAMPLE_SIZE):
             drawn = (self._pool[at] for at in order[start : start + 2 * SAMPLE_SIZE].tolist())
-            messages = Messages([text for key, text in drawn if key not in state.entries])
+            messages = Messages(
+                [text for key, text in drawn if key not in state.entries and key not in state.marks]
+            )
             if not messages:
                 continue
             scores, rows = state.scorer.score(messages), VECTORIZER.transform(messages)
@@ -116,7 +118,7 @@ class Counterweight:
             weight = 0.0
         sample = _summed(rows, weight, now)
         if expired:
-            sample = _with_weight_of(state.samples[expired], sample)
+            sample = with_weight_of(state.samples[expired], sample)
             state.apply([(expired, None)])
         self._make_room()
         name = blake2b(sample.buckets + f"{now} {state.credit_used}".encode(), digest_size=16)
@@ -148,10 +150,10 @@ class Counterweight:
         samples = state.samples
         while len(samples) >= limits.MAX_SAMPLES or state.sample_bytes > most_bytes:
             key, heir_key = heapq.nsmallest(2, samples, key=lambda key: samples[key].weight)
-            state.apply([(key, None), (heir_key, _with_weight_of(samples[key], samples[heir_key]))])
+            state.apply([(key, None), (heir_key, with_weight_of(samples[key], samples[heir_key]))])
 
 
-def _with_weight_of(gone: TrafficSample, heir: TrafficSample) -> TrafficSample:
+def with_weight_of(gone: TrafficSample, heir: TrafficSample) -> TrafficSample:
     return replace(heir, weight=heir.weight + gone.weight, credit=heir.credit + gone.credit)
 
 
