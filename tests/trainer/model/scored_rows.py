@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from spamweir.features.buffers import thread_buffers
 from spamweir.features.hashing import N_BUCKETS
 from spamweir.messages import Messages, MessagesLike
+from spamweir.model.reordering import likeliest_order
 from spamweir.model.scoring import Scorer, extract_for_scoring, judge
 from spamweir.text.glyphs import GLYPH_TABLE, code_points
 
@@ -29,6 +30,7 @@ class ScoredRows(TransformerMixin, BaseEstimator):
         table, scratch = self.scorer.table, thread_buffers()
         buckets, values, sizes = [np.empty(0, np.uint32)], [np.empty(0)], [0]
         for codes in map(code_points, Messages.of(messages).texts):
+            codes = codes[likeliest_order(table, codes)]
             judgement, _ = judge(GLYPH_TABLE, codes, table, scratch)
             part = codes[judgement.start : judgement.stop]
             slots = extract_for_scoring(GLYPH_TABLE, part, table, scratch[0])

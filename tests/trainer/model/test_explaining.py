@@ -37,6 +37,23 @@ def test_pieces_keep_their_disguise_and_push_their_way(scorer):
     assert expected.items() <= signs.items()
 
 
+@pytest.mark.parametrize(
+    ("text", "pieces"),
+    [
+        ("mum \u202eezirp mialc\u202c", ["mum", "ezirp", "mialc"]),
+        ("mum cl\u202emia\u202c", ["mum", "cl\u202emia"]),
+        ("mum\u3164claim\u3164prize", ["mum", "claim", "prize"]),
+        ("mum cl||aim|| p. r. i. z. e", ["mum", "cl||aim", "p. r. i. z. e"]),
+        ("mum cl aim pri ze", ["mum", "cl aim", "pri ze"]),
+        ("mum 免費領取", ["mum", "免費領取"]),
+    ],
+)
+def test_pieces_lie_where_the_disguised_words_were_typed(scorer, text, pieces):
+    told = explain(scorer, Message(text)).pieces
+    assert [piece.text for piece in told] == pieces
+    assert [piece.contribution > 0 for piece in told] == [piece != "mum" for piece in pieces]
+
+
 def test_padded_spam_is_explained_by_its_own_words(scorer):
     assert min(piece.start for piece in explain(scorer, Message(PADDED)).pieces) == PADDED.index(
         SPAM[0]

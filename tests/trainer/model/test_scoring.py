@@ -99,6 +99,30 @@ def test_words_run_together_by_spacing_are_found_again(scorer):
     assert scorer.score([" ".join(clean.replace(" ", ""))]) == scorer.score([clean])
 
 
+@pytest.mark.parametrize(
+    "split",
+    [
+        "cl aim your fr ee pri ze bef ore this of fer exp ires, Zor blax",
+        "cl-aim yo-ur fr-ee pri-ze be-fore th-is of-fer ex-pires, Zor-blax",
+    ],
+)
+def test_words_split_in_two_are_joined_again(scorer, split):
+    clean = "claim your free prize before this offer expires, Zorblax"
+    assert scorer.score([split]) == scorer.score([clean])
+
+
+def test_neighbours_that_make_a_word_by_chance_stay_apart(model, scorer):
+    text = "thanks for dinner last night so I will be home be fore the train is late"
+    assert scorer.score([text]) == pytest.approx([stock_score(model, text)], abs=1e-6)
+
+
+@pytest.mark.parametrize("clean", [f"{SPAM[0]}\n{SPAM[13]}", f"{HAM[0]}\n{HAM[13]}"])
+def test_an_override_is_read_as_whichever_client_shows_words(scorer, clean):
+    by_lines = "\n".join(f"\u202e{line[::-1]}" for line in clean.split("\n"))
+    written = [by_lines, f"\u202e{clean[::-1]}\u202c", f"\u202e{clean}", f"\u202e\n{clean}"]
+    assert scorer.score([clean, *written]).tolist() == scorer.score([clean] * 5).tolist()
+
+
 def test_what_the_model_has_never_seen_is_unsure(scorer):
     assert verdicts(scorer, [*FOREIGN, *base64_blocks(100, Random(0)), "", "🦊🦊"]) == {"unsure"}
 

@@ -22,7 +22,7 @@ import numpy as np
 
 from spamweir.compiled import at, borrowing, inlined, kernel
 from spamweir.features.hashing import EMPTY, N_BUCKETS, absorb, bucket_for, mix, scramble
-from spamweir.text.buffers import MAX_PLACES, VECTOR, ScratchBuffers
+from spamweir.text.buffers import MAX_PLACES, ScratchBuffers, whole_vectors
 from spamweir.text.folding import fold
 from spamweir.text.glyphs import (
     DIGIT,
@@ -38,7 +38,9 @@ from spamweir.text.glyphs import (
     typed_of,
 )
 
-FEATURES_VERSION = 2  # goes up whenever a text's buckets change
+# Goes up when plain text gets other buckets. Stored samples of traffic then stop counting, which
+# blocks good messages until they are drawn again: prefer a step in `migration`.
+FEATURES_VERSION = 2
 NO_BUCKET = N_BUCKETS
 OPENING_TOKENS = 8
 LENGTHS = 4
@@ -85,15 +87,9 @@ def list_features(buffers: ScratchBuffers, size: int, used: int) -> FeatureSlots
     return FeatureSlots(tokens, 2 * tokens, typed, trigrams, measures, end, used)
 
 
-@kernel
-def _whole_vectors(count: int) -> int:
-    """Working on a few leftovers past the end is quicker than finishing one at a time."""
-    return count + -count % VECTOR
-
-
 @inlined
 def _find_tokens(buffers: ScratchBuffers, size: int) -> int:
-    for place in range(_whole_vectors(size)):
+    for place in range(whole_vectors(size)):
         buffers.scrambled[place] = scramble(folded_of(buffers.glyphs[place]))
     # A branch at each token's end would cost more than the hashing does, so every glyph is
     # written down as if it were its token's last.
@@ -153,7 +149,7 @@ def _add_typed(buffers: ScratchBuffers, tokens: int, first: int) -> int:
 
 @inlined
 def _add_trigrams(buffers: ScratchBuffers, size: int, first: int) -> int:
-    for start in range(_whole_vectors(size - 2)):
+    for start in range(whole_vectors(size - 2)):
         state = EMPTY
         for offset in range(3):
             state = mix(state, buffers.scrambled[at(start + offset)])

@@ -14,7 +14,7 @@ from spamweir.features.hashing import ENCODING, N_BUCKETS
 from spamweir.features.sources import NO_MARK, source_of
 from spamweir.features.tokens import NO_BUCKET, extract_features, spell_measure
 from spamweir.messages import MessagesLike
-from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs, code_points, folded_of, typed_of
+from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs, folded_of, typed_of
 
 Buckets = NDArray[np.int32]
 
@@ -76,7 +76,7 @@ def _analyze(text: str) -> list[Feature]:
 def _spellings(text: str) -> Iterator[str]:
     """Spell out the features that the tokeniser found, from the places that it recorded."""
     buffers = thread_buffers()[0]
-    slots = extract_features(GLYPH_TABLE, code_points(text), buffers)
+    slots = extract_features(GLYPH_TABLE, TextBatch.of([text]).codes, buffers)
     for slot in np.flatnonzero(buffers["buckets"][: slots.end] != NO_BUCKET).tolist():
         if slot < slots.measures:
             start, stop, mark, is_typed = source_of(buffers, slots, slot)

@@ -10,10 +10,12 @@ from spamweir.features.buffers import BufferPair, thread_buffers
 from spamweir.features.sources import source_of
 from spamweir.features.tokens import TRIGRAM_MARK, FeatureSlots
 from spamweir.messages import Message, Messages, MessagesLike
+from spamweir.model.reordering import likeliest_order
 from spamweir.model.scoring import Floats, Scorer, extract_for_scoring, judge, span_of
 from spamweir.model.table import ScoringTable, contribution_of, normaliser_of
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.text.buffers import ScratchBuffers
+from spamweir.text.direction import OVERRIDE, Places
 from spamweir.text.glyphs import GLYPH_TABLE, IDEOGRAPH, Codes, Glyphs, code_points, kind_of
 
 PRIOR = 0.0  # the model starts every message at even odds
@@ -48,10 +50,13 @@ def explain(scorer: Scorer, message: Message) -> Explanation:
     """The pieces are in the order of the text. Those that changed nothing are left out."""
     if not scorer.trained:
         return Explanation(NO_OPINION, PRIOR, [], 0.0)
-    text = message.text
-    spans, contributions, rest = _pieces(
-        GLYPH_TABLE, code_points(text), scorer.table, thread_buffers()
-    )
+    text, codes = message.text, code_points(message.text)
+    if OVERRIDE in text:
+        order = likeliest_order(scorer.table, codes)
+        codes = codes[order]
+    spans, contributions, rest = _pieces(GLYPH_TABLE, codes, scorer.table, thread_buffers())
+    if OVERRIDE in text:
+        spans, contributions = _as_typed(spans, contributions, order)
     pieces = [
         Piece(text[start:stop], start, stop, contribution)
         for (start, stop), contribution in zip(spans.tolist(), contributions.tolist(), strict=True)
@@ -67,10 +72,29 @@ def top_reasons(scorer: Scorer, messages: MessagesLike, limit: int = 3) -> list[
         return [[] for _ in messages]
     batch = TextBatch.of(messages)
     top = _top_spans(GLYPH_TABLE, batch.codes, batch.bounds, scorer.table, thread_buffers(), limit)
-    return [
+    reasons = [
         [text[start:stop] for start, stop in spans if stop]
         for text, spans in zip(messages.texts, top.tolist(), strict=True)
     ]
+    for row in batch.overridden:
+        ranked = sorted(explain(scorer, messages[row]).pieces, key=lambda it: -it.contribution)
+        reasons[row] = [piece.text for piece in ranked[:limit] if piece.contribution > 0]
+    return reasons
+
+
+def _as_typed(spans: Spans, contributions: Floats, order: Places) -> tuple[Spans, Floats]:
+    """From spans in display order to those of the text. Any that overlap there become one."""
+    typed = [(order[start:stop].min(), order[start:stop].max() + 1) for start, stop in spans]
+    merged: list[list[int]] = []
+    sums: list[float] = []
+    for (start, stop), contribution in sorted(zip(typed, contributions.tolist(), strict=True)):
+        if merged and start < merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], stop)
+            sums[-1] += contribution
+        else:
+            merged.append([start, stop])
+            sums.append(contribution)
+    return np.array(merged, np.int64), np.array(sums)
 
 
 @kernel

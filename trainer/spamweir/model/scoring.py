@@ -12,6 +12,8 @@ from spamweir.features.buffers import BufferPair, thread_buffers
 from spamweir.features.hashing import bucket_for
 from spamweir.features.tokens import NO_BUCKET, FeatureSlots, drop_repeats, list_features
 from spamweir.messages import MessagesLike
+from spamweir.model.rejoining import may_have_split_words, rejoin
+from spamweir.model.reordering import likeliest_order
 from spamweir.model.respacing import respace
 from spamweir.model.table import (
     HAM,
@@ -26,7 +28,7 @@ from spamweir.model.table import (
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.text.buffers import ScratchBuffers
 from spamweir.text.folding import fold
-from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs
+from spamweir.text.glyphs import GLYPH_TABLE, Codes, Glyphs, code_points
 
 Floats = NDArray[np.float64]
 
@@ -61,7 +63,11 @@ class Scorer:
 
     def score_batch(self, batch: TextBatch) -> Floats:
         """Like `score`, and holds the GIL only to start."""
-        return _score_rows(GLYPH_TABLE, batch.codes, batch.bounds, self.table, thread_buffers())
+        codes = batch.codes.copy() if batch.overridden else batch.codes
+        for row, text in batch.overridden.items():
+            typed, (start, stop) = code_points(text), batch.bounds[row : row + 2]
+            codes[start:stop] = typed[likeliest_order(self.table, typed)]
+        return _score_rows(GLYPH_TABLE, codes, batch.bounds, self.table, thread_buffers())
 
 
 @kernel
@@ -101,13 +107,15 @@ def judge(
 def extract_for_scoring(
     glyph_table: Glyphs, codes: Codes, table: ScoringTable, buffers: ScratchBuffers
 ) -> FeatureSlots:
-    """Like `extract_features`, with the words of spaced-out text told apart."""
+    """Like `extract_features`, with the words of spaced-out or split text found again."""
     size, used = fold(glyph_table, codes, buffers)
     slots = list_features(buffers, size, used)
     if buffers.had_gaps:
         slots = respace(table, buffers, slots)
     prefetch_features(table, buffers, slots)
     drop_repeats(buffers, slots)
+    if may_have_split_words(table, buffers, slots):
+        slots = rejoin(table, buffers, slots)
     return slots
 
 

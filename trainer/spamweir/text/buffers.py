@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from spamweir.compiled import kernel
 from spamweir.text.glyphs import MAX_GLYPHS
 
 SECTION = 16_384  # glyphs read at once; a longer text is read section by section
@@ -20,3 +21,9 @@ FOLDING_FIELDS = [
 # A NumPy record with at least those fields. Kernels pass a record as a bare pointer, whereas they
 # count references to an array.
 ScratchBuffers = Any
+
+
+@kernel
+def whole_vectors(count: int) -> int:
+    """Working on a few leftovers past the end is quicker than finishing one at a time."""
+    return count + -count % VECTOR

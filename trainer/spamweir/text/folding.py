@@ -1,28 +1,33 @@
 """Folding: from a text's code points to its glyphs, with the disguises taken off.
 
-Most texts need little of it. So each step first seeks the first place that needs work, by `min` in
-a loop with no branch, which vectorises.
+Most texts need little of it. So each step first looks for a place that needs work, in a loop with
+no branch, which vectorises.
 """
 
 import numpy as np
 
 from spamweir.compiled import at, inlined, kernel
-from spamweir.text.buffers import SECTION, ScratchBuffers
+from spamweir.text.buffers import SECTION, ScratchBuffers, whole_vectors
 from spamweir.text.glyphs import (
-    AFTER_GAP,
     ANOTHER_FOLLOWS,
     DIGIT,
-    IDEOGRAPH,
+    FILLER,
     INVISIBLE,
     LOWER,
     MAX_GLYPHS,
     SPACE,
     Codes,
     Glyphs,
-    ends_token,
     glyph_for,
     kind_of,
+    parts_words,
     typed_of,
+)
+from spamweir.text.markup import hide_markup, may_have_markup
+from spamweir.text.separators import (
+    first_spacing,
+    hide_separators,
+    hide_wide_separators,
 )
 
 BLANK = glyph_for(" ")
@@ -57,11 +62,13 @@ def _look_up(glyph_table: Glyphs, codes: Codes, buffers: ScratchBuffers) -> tupl
             glyph = glyph_table[0, codes[at(origin)]]
             if not glyph & (INVISIBLE | ANOTHER_FOLLOWS):
                 last, after_space = _put(buffers, last, after_space, glyph, origin)
-                continue
-            for slot in range(MAX_GLYPHS):
-                glyph = glyph_table[slot, codes[at(origin)]]
-                if glyph != 0 and glyph != INVISIBLE:
-                    last, after_space = _put(buffers, last, after_space, glyph, origin)
+            elif glyph & ANOTHER_FOLLOWS:
+                for slot in range(MAX_GLYPHS):
+                    glyph = glyph_table[slot, codes[at(origin)]]
+                    if glyph:
+                        last, after_space = _put(buffers, last, after_space, glyph, origin)
+            elif glyph & FILLER and parts_words(glyph_table, codes, origin):
+                last, after_space = _put(buffers, last, after_space, BLANK, origin)
         used = stop
     last += not after_space
     buffers.glyphs[last] = BLANK
@@ -101,67 +108,37 @@ def _continues_space(after_space: bool, glyph: int) -> bool:
 
 @inlined
 def _close_up(buffers: ScratchBuffers, size: int) -> int:
-    """Take the separators out of "f.r.e.e", "f r e e" and "免*费*领*取"."""
-    glyphs, first = buffers.glyphs, size
-    for place in range(2, size - 4):
-        first = min(first, place if _begins_spacing(glyphs, place) else size)
-    buffers.had_gaps = first < size and _hide_separators(glyphs, first, size)
+    """Take out what parts the letters of a word."""
+    glyphs, buffers.had_gaps = buffers.glyphs, False
+    if hide_wide_separators(glyphs, size):
+        size, buffers.had_gaps = drop_hidden(buffers, size), True
+    if may_have_markup(glyphs, size) and hide_markup(glyphs, size):
+        size = drop_hidden(buffers, size)
+    first = first_spacing(glyphs, size)
+    if first < size and hide_separators(glyphs, first, size):
+        size, buffers.had_gaps = drop_hidden(buffers, size), True
+    return size
+
+
+@kernel
+def drop_hidden(buffers: ScratchBuffers, size: int) -> int:
+    """Remove the glyphs that were marked INVISIBLE. Returns how many are left."""
+    first = size
+    for place in range(size):
+        first = min(first, place if buffers.glyphs[place] & INVISIBLE else size)
     kept = first
     for place in range(first, size):
-        glyph = glyphs[at(place)]
-        glyphs[at(kept)], buffers.origins[at(kept)] = glyph, buffers.origins[at(place)]
+        glyph = buffers.glyphs[at(place)]
+        buffers.glyphs[at(kept)], buffers.origins[at(kept)] = glyph, buffers.origins[at(place)]
         kept += not glyph & INVISIBLE
     return kept
-
-
-@kernel
-def _hide_separators(glyphs: Glyphs, first: int, size: int) -> bool:
-    """A sign that has stood twice in a row between singles is taken out of "t.o" too."""
-    separator, found = -1, False  # that sign, once there is one
-    run_end = 0  # the place of the last sign known to be in a spaced-out run
-    for place in range(first, size - 2):
-        if not _parts_singles(glyphs, place):
-            continue
-        sign, last_sign = glyphs[place], glyphs[place - 2]
-        if kind_of(sign) == SPACE and last_sign & INVISIBLE and kind_of(last_sign) != SPACE:
-            continue  # a real space, as in "w.i.n a c.a.r"
-        if place < size - 4 and _begins_spacing(glyphs, place):
-            run_end = place + 2
-            if typed_of(sign) == typed_of(glyphs[run_end]):
-                separator = typed_of(sign)
-        if typed_of(sign) == separator or run_end in (place, place + 2):
-            glyphs[place] |= INVISIBLE
-            glyphs[place + 1] |= AFTER_GAP
-            found = True
-    return found
-
-
-@kernel
-def _begins_spacing(glyphs: Glyphs, place: int) -> bool:
-    """Whether two signs part three singles. Around a letter, the signs need not be the same."""
-    sign, single, next_sign = glyphs[at(place)], glyphs[at(place + 1)], glyphs[at(place + 2)]
-    is_mixed = (kind_of(single) >= LOWER) & (kind_of(sign) != SPACE) & (kind_of(next_sign) != SPACE)
-    return (
-        ((typed_of(sign) == typed_of(next_sign)) | is_mixed)
-        & (max(kind_of(sign), kind_of(next_sign)) < IDEOGRAPH)
-        & (kind_of(single) >= IDEOGRAPH)
-        & _parts_singles(glyphs, place)
-        & _parts_singles(glyphs, place + 2)
-    )
-
-
-@kernel
-def _parts_singles(glyphs: Glyphs, place: int) -> bool:
-    """Whether the glyph on each side of this place stands by itself."""
-    before = ends_token(glyphs[at(place - 2)], glyphs[at(place - 1)])
-    return before & ends_token(glyphs[at(place + 1)], glyphs[at(place + 2)])
 
 
 @inlined
 def _read_leet(glyphs: Glyphs, size: int) -> None:
     """Read one or two digits that touch a letter as the letters they resemble: "fr33"."""
     touching = size
-    for place in range(1, size - 1):
+    for place in range(1, 1 + whole_vectors(size - 2)):
         one, other = kind_of(glyphs[at(place)]), kind_of(glyphs[at(place + 1)])
         touching = min(touching, place if (min(one, other) == DIGIT) & (one != other) else size)
     for start in range(max(touching - 1, 1), size - 1):

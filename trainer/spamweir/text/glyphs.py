@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from spamweir.compiled import kernel
 from spamweir.memory import sparse_zeros
-from spamweir.text.characters import Kind, kind, plain
+from spamweir.text import unicode
+from spamweir.text.characters import FILLERS, Kind, kind, plain
+from spamweir.text.direction import OVERRIDE, display_order
 
 Codes = NDArray[np.uint32]
 Glyphs = NDArray[np.int64]
@@ -20,6 +22,8 @@ KINDS = len(Kind)
 MAX_GLYPHS = 3  # from one character, as in "ﬃ"; the few longer ligatures are cut
 
 CODE_MASK = 2**21 - 1
+MARKUP = 1 << 22  # a sign that chat markup may begin with
+FILLER = 1 << 23  # invisible, unless it `parts_words`
 KIND_SHIFT = 24
 KIND_MASK = 7
 RUNS_ON = DIGIT << KIND_SHIFT  # the bit that the kinds of digits and letters share
@@ -36,8 +40,9 @@ GLYPH_TABLE: Glyphs = sparse_zeros(MAX_GLYPHS * (sys.maxunicode + 1), np.int64).
 
 def glyph_for(character: str) -> int:
     """The glyph of a character that is plain already."""
-    folded = "0" if character.isdigit() else character.casefold()[0]
-    return ord(character) | kind(character) << KIND_SHIFT | ord(folded) << FOLDED_SHIFT
+    folded = "0" if unicode.digit(character) else unicode.casefold(character)
+    flags = MARKUP * (character in "*_~|`<[")
+    return ord(character) | flags | kind(character) << KIND_SHIFT | ord(folded) << FOLDED_SHIFT
 
 
 def code_points(text: str) -> Codes:
@@ -50,11 +55,14 @@ def code_points(text: str) -> Codes:
 
 
 def without_padding(text: str) -> str:
-    """The text without invisible characters, and with at most two spaces in a row.
+    """The text as it is drawn: no invisible characters, and at most two spaces in a row.
 
     It folds to the same glyphs.
     """
     codes = code_points(text)
+    if OVERRIDE in text:
+        codes = codes[display_order(codes)]
+    codes = _with_fillers_as_spaces(GLYPH_TABLE, codes)
     codes = codes[GLYPH_TABLE[0][codes] & INVISIBLE == 0]
     glyphs = GLYPH_TABLE[0][codes]
     is_space = glyphs & (ANOTHER_FOLLOWS | KIND_MASK << KIND_SHIFT) == SPACE << KIND_SHIFT
@@ -64,7 +72,8 @@ def without_padding(text: str) -> str:
 
 
 def _enter(code: int) -> None:
-    glyphs = [glyph_for(c) for c in plain(chr(code))[:MAX_GLYPHS]] or [INVISIBLE]
+    invisible = INVISIBLE | FILLER * (chr(code) in FILLERS)
+    glyphs = [glyph_for(c) for c in plain(chr(code))[:MAX_GLYPHS]] or [invisible]
     # The first glyph goes in last, so that no other thread meets half an entry.
     for slot in reversed(range(len(glyphs))):
         GLYPH_TABLE[slot, code] = glyphs[slot] | ANOTHER_FOLLOWS * (slot + 1 < len(glyphs))
@@ -72,10 +81,10 @@ def _enter(code: int) -> None:
 
 @kernel
 def _any_missing(glyph_table: Glyphs, codes: Codes) -> bool:
-    for place in range(len(codes)):  # noqa: SIM110, since Numba has no any() of a generator
-        if not glyph_table[0, codes[place]]:
-            return True
-    return False
+    missing = False
+    for place in range(len(codes)):
+        missing |= glyph_table[0, codes[place]] == 0
+    return missing
 
 
 @kernel
@@ -97,3 +106,26 @@ def kind_of(glyph: int) -> int:
 def ends_token(glyph: int, following: int) -> bool:
     """Only letters and digits run together."""
     return not glyph & following & RUNS_ON
+
+
+@kernel
+def parts_words(glyph_table: Glyphs, codes: Codes, place: int) -> bool:
+    """Whether a filler stands for a space. Between single letters it is only padding."""
+    for side in (-1, 1):
+        if 0 <= place + 2 * side < len(codes):
+            near, far = glyph_table[0, codes[place + side]], glyph_table[0, codes[place + 2 * side]]
+            near_kind, far_kind = min(kind_of(near), LOWER), min(kind_of(far), LOWER)
+            # A change from letters to digits or ideographs begins another word.
+            is_word = far_kind >= IDEOGRAPH and (near_kind == far_kind or near_kind < IDEOGRAPH)
+            if is_word or far == INVISIBLE:
+                return True
+    return False
+
+
+@kernel
+def _with_fillers_as_spaces(glyph_table: Glyphs, codes: Codes) -> Codes:
+    spaced = codes.copy()
+    for place, code in enumerate(codes):
+        if glyph_table[0, code] & FILLER and parts_words(glyph_table, codes, place):
+            spaced[place] = ord(" ")
+    return spaced

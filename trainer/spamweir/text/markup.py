@@ -1,0 +1,88 @@
+"""Chat markup inside a word, which a client does not draw: "fr**ee**", "fr||ee||", "fr<b>ee</b>".
+
+Markup around whole words hides nothing and says something of the writer, so it stays.
+"""
+
+from spamweir.compiled import at, borrowing, inlined, kernel
+from spamweir.text.buffers import whole_vectors
+from spamweir.text.glyphs import IDEOGRAPH, INVISIBLE, MARKUP, SPACE, Glyphs, folded_of, kind_of
+from spamweir.text.separators import is_in_spacing
+
+# The one-letter tags of HTML and BBCode.
+OPENING_BRACKETS, CLOSING_BRACKETS = tuple(map(ord, "<[")), tuple(map(ord, ">]"))
+TAGS, SLASH = tuple(map(ord, "bisu")), ord("/")
+EMPTY_PAIR = 4  # delimiters, as in "fr****ee"
+
+
+@inlined
+def may_have_markup(glyphs: Glyphs, size: int) -> bool:
+    found = False
+    for place in range(1, 1 + whole_vectors(size - 2)):
+        follows_word = kind_of(glyphs[at(place - 1)]) >= IDEOGRAPH
+        found |= follows_word & (glyphs[at(place)] & MARKUP != 0)
+    return found
+
+
+@borrowing
+def hide_markup(glyphs: Glyphs, size: int) -> bool:
+    """Hide each run of markup that is closed by the next, if either lies inside a word."""
+    opener = opener_stop = 0  # the run that is open, if any
+    stop, found = 0, False
+    for start in range(1, size - 1):
+        if not glyphs[at(start)] & MARKUP or start < stop:
+            continue
+        stop = _run_stop(glyphs, start, size)
+        if stop == start or (stop == start + 1 and is_in_spacing(glyphs, start, size)):
+            continue
+        is_inside = _is_inside_word(glyphs, start, stop)
+        if opener and _closes(glyphs, opener, start, stop):
+            if is_inside or _is_inside_word(glyphs, opener, opener_stop):
+                _hide(glyphs, opener, opener_stop)
+                _hide(glyphs, start, stop)
+            opener = 0
+        elif kind_of(glyphs[stop]) != SPACE:
+            opener, opener_stop = start, stop
+        if is_inside and stop - start >= EMPTY_PAIR:
+            _hide(glyphs, start, stop)
+        found |= glyphs[start] & INVISIBLE != 0
+    return found
+
+
+@kernel
+def _run_stop(glyphs: Glyphs, place: int, size: int) -> int:
+    """Where the delimiters and tags that begin at this place stop."""
+    while glyphs[place] & MARKUP:
+        if folded_of(glyphs[place]) not in OPENING_BRACKETS:
+            place += 1
+            continue
+        letter = place + 1 + (folded_of(glyphs[place + 1]) == SLASH)
+        if not (
+            letter + 1 < size
+            and folded_of(glyphs[letter]) in TAGS
+            and folded_of(glyphs[letter + 1]) in CLOSING_BRACKETS
+        ):
+            break
+        place = letter + 2
+    return place
+
+
+@kernel
+def _closes(glyphs: Glyphs, opener: int, start: int, stop: int) -> bool:
+    """Nested markup closes in reverse order, and a run may also open the next pair."""
+    if kind_of(glyphs[start - 1]) == SPACE:
+        return False
+    for place in range(start, stop):
+        if folded_of(glyphs[place]) == folded_of(glyphs[opener]):
+            return True
+    return False
+
+
+@kernel
+def _is_inside_word(glyphs: Glyphs, start: int, stop: int) -> bool:
+    return min(kind_of(glyphs[start - 1]), kind_of(glyphs[stop])) >= IDEOGRAPH
+
+
+@kernel
+def _hide(glyphs: Glyphs, start: int, stop: int) -> None:
+    for place in range(start, stop):
+        glyphs[place] |= INVISIBLE
