@@ -33,6 +33,7 @@ HAM = [
 
 # Arbitrary text seldom holds a disguise, so half of the examples are made of their ingredients.
 _INGREDIENTS = [*"fre FRE  .*-303免费\n\u200b\u0301…ﬃеि😀\ud800\0", "free ", "claim prize "]
+_INGREDIENTS += [*"\u202e\u202c\u3164", "**", "<b>", "f. r. ", "pri ze "]
 ANY_TEXT = st.text(st.characters(exclude_categories=())) | st.lists(
     st.sampled_from(_INGREDIENTS), max_size=60
 ).map("".join)

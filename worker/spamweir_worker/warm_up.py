@@ -5,11 +5,14 @@ Compiling inside a transaction would outlast its timeout. The image runs this as
 
 from dataclasses import replace
 
+from spamweir.features import migration
 from spamweir.feedback import Policy
 from spamweir.mail import mail_text
 from spamweir.messages import Message, Messages
 from spamweir.model.explaining import explain, top_reasons
 from spamweir.reports import Report
+from spamweir.text.direction import OVERRIDE
+from spamweir.text.glyphs import without_padding
 from spamweir.training import train
 from spamweir_worker.config.settings import Input
 from spamweir_worker.formats.registry import decoder_for
@@ -24,6 +27,8 @@ MESSAGES = Messages([f"warm up {number}" for number in range(50)])
 def warm_up() -> None:
     _warm_records()
     _warm_model()
+    without_padding(OVERRIDE)
+    migration.warm_up()
     decoder_for(Input()).decode_reports(Records.of([b"{}"]))
     mail_text(b"Content-Type: text/html\n\n<p>warm up")
 
@@ -43,7 +48,7 @@ def _warm_model() -> None:
     scorer = store.model.scorer()
     assert scorer.trained, "an untrained model skips the kernels that explain"
     top_reasons(scorer, MESSAGES)
-    explain(scorer, MESSAGES[0])
+    explain(scorer, Message(OVERRIDE + MESSAGES[0].text))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from spamweir.features.hashing import N_BUCKETS
+from spamweir.features.migration import refolded
 from spamweir.features.tokens import MEASURES
 from spamweir.features.vectorizer import VECTORIZER
 from spamweir.messages import Message, Messages
@@ -96,6 +97,7 @@ def learn_replacements(
 def _learn_sample(model: SparseMultinomialNB, sample: TrafficSample, sign: int) -> None:
     """The sum goes in as one row. An empty row adds the other messages' weight to the class."""
     buckets, tallies = np.frombuffer(sample.buckets, "<u4"), np.frombuffer(sample.tallies, np.uint8)
+    buckets, tallies = refolded(buckets, tallies)
     rows = csr_matrix((tallies, buckets, [0, len(buckets), len(buckets)]), (2, N_BUCKETS))
     weight = sign * sample.weight
     model.partial_fit(rows, HAM, sample_weight=[weight, (sample.messages - 1) * weight])
