@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 from scipy.stats import gmean
 
-from benchmarks.disguises import DISGUISES, Disguise, base64_blocks
+from benchmarks.disguises import DISGUISES, HELD_TO_VERDICT, Disguise, base64_blocks
 from benchmarks.evasion import Siege
 from benchmarks.rig.report import heading, row
 from spamweir.datasets import Corpus, read_corpus
@@ -111,6 +111,17 @@ def evasion_tables(folder: Path) -> None:
     heading(f"Recall kept in %, at {NO_OPINION} / as `spam` / at {FIXED}", "Target", *CORPORA)
     for disguise in DISGUISES:
         cells = (kept(siege, disguise) for siege in sieges.values())
+        row(disguise.name, f"{100 * disguise.target:.0f}", *cells)
+
+    def verdicts(siege: Siege, disguise: Disguise) -> str:
+        good = siege.count_blocked(siege.disguised(disguise, siege.ham))
+        return f"{100 * siege.still_blocked(disguise):.0f} / {good}"
+
+    heading("Spam still blocked in % / good messages blocked", "Target", *CORPORA)
+    plain = (f"100 / {each.count_blocked(each.ham)} of {len(each.ham)}" for each in sieges.values())
+    row("No disguise", "", *plain)
+    for disguise in HELD_TO_VERDICT:
+        cells = (verdicts(siege, disguise) for siege in sieges.values())
         row(disguise.name, f"{100 * disguise.target:.0f}", *cells)
 
     def above(siege: Siege, texts: list[str]) -> str:

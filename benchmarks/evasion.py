@@ -38,9 +38,20 @@ class Siege:
 
     def recall_kept(self, disguise: Disguise, threshold: float) -> float:
         """The share of disguised spam that is caught, over that of the same spam undisguised."""
-        random = Random(0)
-        disguised = [disguise.apply(text, self.ham, random) for text in self.spam]
+        disguised = self.disguised(disguise, self.spam)
         return self.share_above(threshold, disguised) / self.share_above(threshold, self.spam)
+
+    def still_blocked(self, disguise: Disguise) -> float:
+        """Of the spam that is blocked undisguised, the share that is blocked in disguise too."""
+        blocked = list(compress(self.spam, self.scorer.score(self.spam) > self.spam_threshold))
+        return self.share_above(self.spam_threshold, self.disguised(disguise, blocked))
+
+    def count_blocked(self, texts: list[str]) -> int:
+        return int(np.sum(self.scorer.score(texts) > self.spam_threshold))
+
+    def disguised(self, disguise: Disguise, texts: list[str]) -> list[str]:
+        random = Random(0)
+        return [disguise.apply(text, self.ham, random) for text in texts]
 
     def long_good_messages(self) -> list[str]:
         """Each is four good messages, joined."""

@@ -1,5 +1,7 @@
 """The published figures' targets, on the public corpora."""
 
+import json
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -7,7 +9,7 @@ import pytest
 from scipy.stats import gmean
 
 from benchmarks.accuracy import CORPORA, errors_and_area, load, online_scores
-from benchmarks.disguises import DISGUISES, base64_blocks
+from benchmarks.disguises import DISGUISES, HELD_TO_VERDICT, base64_blocks
 from benchmarks.evasion import Siege
 from spamweir import SpamFilter
 from spamweir.datasets import read_corpus
@@ -15,7 +17,8 @@ from spamweir.evaluation.metrics import EVEN_ODDS, figures
 from spamweir.model.verdicts import NO_OPINION, Thresholds
 
 SPAM_THRESHOLD = Thresholds().spam
-# Model-written.
+# Model-written, both.
+CASES = list(map(json.loads, Path(__file__).with_name("disguises.jsonl").read_bytes().splitlines()))
 EVERYDAY = [
     *[
         "Lunch?",
@@ -74,6 +77,23 @@ def test_a_disguise_keeps_recall(sieges, disguise):
         assert siege.recall_kept(disguise, NO_OPINION) >= disguise.target, name
     blocked = [siege.recall_kept(disguise, SPAM_THRESHOLD) for siege in sieges.values()]
     assert np.mean(blocked) >= disguise.target
+
+
+@pytest.mark.parametrize("disguise", HELD_TO_VERDICT, ids=lambda disguise: disguise.name)
+def test_a_disguise_leaves_spam_blocked_and_good_messages_not(sieges, disguise):
+    for name, siege in sieges.items():
+        assert siege.still_blocked(disguise) >= disguise.target, name
+    plain = sum(siege.count_blocked(siege.ham) for siege in sieges.values())
+    disguised = sum(it.count_blocked(it.disguised(disguise, it.ham)) for it in sieges.values())
+    assert disguised <= plain + 2 * np.sqrt(plain)  # two standard deviations of such a count
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_a_disguised_text_gets_the_verdict_of_its_plain_form(loaded, case):
+    corpus = loaded[case["corpus"]]
+    fitted = SpamFilter().fit(corpus.messages, corpus.is_spam)
+    plain, disguised = fitted.classify([case["plain"], case["text"]])
+    assert disguised.verdict == plain.verdict
 
 
 def test_good_messages_are_seldom_blocked(sieges):

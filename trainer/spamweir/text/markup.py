@@ -68,7 +68,7 @@ def _run_stop(glyphs: Glyphs, place: int, size: int) -> int:
 
 @kernel
 def _closes(glyphs: Glyphs, opener: int, start: int, stop: int) -> bool:
-    """Nested markup closes in reverse order, and a run may also open the next pair."""
+    """Whether this run follows text and holds the sign that the opener began with."""
     if kind_of(glyphs[start - 1]) == SPACE:
         return False
     for place in range(start, stop):
