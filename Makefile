@@ -54,4 +54,6 @@ bench: install
 	$(BIN)/python -m benchmarks.scoring --corpora $(CORPORA)
 	$(BIN)/python -m benchmarks.accuracy --corpora $(CORPORA)
 	$(BIN)/python -m benchmarks.reports --corpora $(CORPORA)
+	$(BIN)/python -m benchmarks.abuse --corpora $(CORPORA)
+	$(BIN)/python -m benchmarks.ablation --corpora $(CORPORA)
 	$(BIN)/python -m benchmarks.live_reports --corpora $(CORPORA)

@@ -12,16 +12,15 @@ from spamweir.datasets import read_corpus
 from spamweir.messages import Message
 from spamweir.reports import Report
 
-# Percentage points of spam caught, and of good messages blocked. Most attacks stay under 5 and 0.5,
-# but a few get well past that: see the limits in docs/learning.md. With no guard, they reach 80.
-MOST_LOST, MOST_ADDED = 30, 3
+# Percentage points of spam caught, and of good messages blocked. With no guard, attacks reach 80.
+MOST_LOST, MOST_ADDED = 5, 0.5
 TEN = [f"liar {number}" for number in range(10)]
 
 
 @cache
-def target(path, with_traffic):
+def target(path, is_small, with_traffic):
     corpus = read_corpus([path])
-    attacked = Target.of(corpus, len(corpus) // 2, seed=0, with_traffic=with_traffic)
+    attacked = Target.of(corpus, 500 if is_small else len(corpus) // 2, 0, with_traffic)
     return attacked, attacked.caught_and_blocked([])
 
 
@@ -51,7 +50,9 @@ def attacks(draw, known):
 @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=[HealthCheck.too_slow])
 @given(data=st.data())
 def test_ten_reporters_or_any_anonymous_reports_do_bounded_damage(corpora, name, data):
-    attacked, before = target(corpora / f"{name}.jsonl", with_traffic=data.draw(st.booleans()))
+    attacked, before = target(
+        corpora / f"{name}.jsonl", data.draw(st.booleans()), data.draw(st.booleans())
+    )
     caught, blocked = attacked.caught_and_blocked(data.draw(attacks(attacked.known))) - before
     assert -caught <= MOST_LOST
     assert blocked <= MOST_ADDED

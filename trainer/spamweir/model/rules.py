@@ -21,7 +21,7 @@ class Rules:
 
     by_text: Mapping[str, Label] = field(default_factory=dict)
     by_digest: Mapping[bytes, Label] = field(default_factory=dict)
-    """For texts longer than a section, of which a lesson may keep only a part."""
+    """For texts that a lesson does not keep as they are: long ones, and lone surrogates."""
 
     def decide(
         self, messages: Messages, scores: Floats, thresholds: Thresholds
@@ -37,6 +37,7 @@ class Rules:
             found = enumerate(map(self.by_text.get, texts))
             labels = {row: label for row, label in found if label}
         if self.by_digest:
-            long = ((row, digest(text)) for row, text in enumerate(texts) if len(text) > SECTION)
-            labels |= {row: self.by_digest[key] for row, key in long if key in self.by_digest}
+            rows = (row for row, it in enumerate(texts) if len(it) > SECTION or not it.isascii())
+            keys = ((row, digest(texts[row])) for row in rows)
+            labels |= {row: self.by_digest[key] for row, key in keys if key in self.by_digest}
         return labels
