@@ -11,7 +11,9 @@ def classify(cluster, text):
     return result.verdict, result.rule
 
 
-@pytest.mark.parametrize("text", [code(50), LONG], ids=["short", "longer than a lesson"])
+@pytest.mark.parametrize(
+    "text", [code(50), LONG, "hi \ud83d"], ids=["short", "longer than a lesson", "lone surrogate"]
+)
 @pytest.mark.parametrize("label", ["spam", "ham"])
 def test_the_operators_label_decides_that_very_text_even_in_an_empty_model(text, label):
     cluster = Cluster()
