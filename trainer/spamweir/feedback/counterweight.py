@@ -137,11 +137,10 @@ class Counterweight:
         model.partial_fit(rows, HAM, sample_weight=weight)
         impact = guard.impact(buckets, log_ratios[buckets] - before, len(measures))
         model.partial_fit(rows, HAM, sample_weight=-weight)
-        harm = max(state.sample_harm + impact.harm, 0.0)
-        if harm > state.config.pooled_harm_allowance:
+        if state.sample_harm + impact.harm > state.config.pooled_harm_allowance:
             return False
         guard.accept(impact)
-        state.sample_harm = harm
+        state.charge_samples(impact.harm)
         return True
 
     def _make_room(self) -> None:

@@ -82,7 +82,7 @@ class Screen:
                 self._reporters.clear()
             self._reporters.add(vote.reporter)
             repaid += self._config.harm_allowance
-        self._state.sample_harm = max(self._state.sample_harm - repaid, 0.0)
+        self._state.charge_samples(-repaid)
 
     def _allowance(self, vote: Vote) -> float:
         config = self._config

@@ -58,6 +58,10 @@ class LearnerState:
         self._has_new_members, self._drift = False, 0.0
         return self._guard
 
+    def charge_samples(self, harm: float) -> None:
+        """A report's gain comes before the samples that it pays for, so some may be saved up."""
+        self.sample_harm = max(self.sample_harm + harm, -self.config.pooled_harm_allowance)
+
     def lesson(self, key: bytes) -> Lesson | None:
         entry = self.entries.get(key)
         return entry if isinstance(entry, Lesson) else None

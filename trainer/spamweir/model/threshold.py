@@ -8,7 +8,7 @@ from spamweir.model.scoring import Floats
 from spamweir.model.verdicts import Budget, Thresholds
 
 DIGITS = 3
-BY_CHANCE = 2  # so few messages above the threshold are no proof that it is too low
+BY_CHANCE = 2  # messages that parts may block without moving the threshold
 
 
 def threshold_log_odds(
@@ -34,8 +34,8 @@ def threshold_log_odds(
     # The default threshold belongs to the default budget, so any other follows the tail from there.
     blended += scale * np.log(Budget.max_good_blocked / budget.max_good_blocked)
     if affordable := int(budget.max_good_blocked * len(good)):  # The sample reaches that far.
-        allowed = max(affordable, BY_CHANCE)
-        blended = max(blended, np.partition(np.maximum(good, parts), -allowed - 1)[-allowed - 1])
+        by_parts = _passed_by(np.maximum(good, parts), max(affordable, BY_CHANCE))
+        blended = max(blended, _passed_by(good, affordable), by_parts)
     return float(min(max(blended, logit(config.min_threshold)), logit(config.max_threshold)))
 
 
@@ -46,3 +46,8 @@ def spam_threshold(
     if budget.fixed_threshold is not None:
         return budget.fixed_threshold
     return round(float(expit(threshold_log_odds(good, budget, config, parts))), DIGITS)
+
+
+def _passed_by(log_odds: Floats, count: int) -> float:
+    """The lowest threshold that only this many of the log-odds are above."""
+    return float(np.partition(log_odds, -count - 1)[-count - 1])
