@@ -31,7 +31,7 @@ class PolicyConfig:
 
     # Unreported traffic is the counterweight.
     credit_rate: float = 2.0  # the weight of traffic that may be learned for each of reported spam
-    traffic_share: float = 0.17  # of the error weight, for an unreported message
+    traffic_share: float = 0.165  # of the error weight, for an unreported message
     traffic_ceiling: float = 0.55  # the highest score at which an unreported message is drawn
     settled_threshold: float = 0.76  # no traffic is drawn while the threshold is below this
 
