@@ -52,6 +52,8 @@ def test_text_that_only_seems_hidden_is_read(markup):
             "<style>@media print{*{display:block;direction:rtl}}</style>fr<bdo>ee",
             "fr\u202dee\u202c",
         ),
+        ("<bdo dir=rtl>rf</bdo><bdo dir=rtl>ee", "\u202erf\u202c\u202eee\u202c"),
+        ("<bdo dir=rtl>ee<bdo dir=ltr>fr", "\u202eee\u202dfr\u202c\u202c"),
         ("<p>&#x202e;x<p>free gift", "\u202ex\nfree gift"),
     ],
 )
@@ -83,17 +85,53 @@ def test_any_css_leaves_the_text_or_marks_it_as_hidden(css):
     assert body.text == WORD or body.has_hidden
 
 
+def rules(selector, count):
+    return "<style>" + "".join(selector % n + "{color:red}" for n in range(count)) + "</style>"
+
+
+PADDINGS = {
+    "deep": "<div>" * 2000,
+    "many tags": "<b>" * (MAX_TAGS + 1),
+    "many rules": "<style>" + "*{color:red}" * 3000 + "</style>" + "<br>" * 3000,
+    "a repeated attribute": "<p><b style='" + "a:b;" * 3000 + "'>" + "<p>x" * 3000,
+    "nested rules": "<style>" + "a{" * 50_000 + "color:red</style>",
+    "a long attribute, often searched": f"<p a={'x' * 100_000}>" + rules("[a*=x%d]", 1000),
+    "many ancestors, often searched": "<div>" * 400 + "<br>" * 9000 + rules("div br, .a%d", 9),
+}
+past_a_limit = pytest.mark.parametrize("padding", PADDINGS.values(), ids=PADDINGS)
+
+
+@past_a_limit
+def test_no_limit_makes_hidden_text_sure(padding):
+    body = read(
+        f"{padding}<style>i.A, #b {{display: none}}</style><p>w<i class='z A'>x</i>in"
+        "<font color=white>one</font>a <span id=b><span>two</span>three</span>"
+        "pr<div style='font-size:0'><br>four</div>ize<img hidden> now"
+    )
+    assert body.sure_text.endswith("win a pr ize now")
+
+
+@pytest.mark.parametrize("markup", SHOWN)
+def test_the_rough_reading_loses_no_text(markup):
+    assert WORD in html_body(markup, Budget(tags=0)).text
+
+
 @pytest.mark.parametrize(
-    "padding",
+    "css",
     [
-        "<div>" * 2000,
-        "<b>" * (MAX_TAGS + 1),
-        "<style>" + "*{color:red}" * 3000 + "</style>" + "<br>" * 3000,
-        "<p><b style='" + "a:b;" * 3000 + "'>" + "<p>x" * 3000,
-        "<style>" + "a{" * 50_000 + "color:red</style>",
+        "p{background:#fff} @media (prefers-color-scheme:dark){p{background:#111;color:#fff}}",
+        "p.narrow:first-child{display:none}",
+        "".join(f".row .column-{n} p{{color:red}}" for n in range(200)),
     ],
-    ids=["deep", "many tags", "many rules", "a repeated attribute", "nested rules"],
+    ids=["a dark theme", "another class", "a framework"],
 )
+def test_a_newsletters_sheet_puts_no_text_in_doubt(css):
+    body = read(f"<style>{css}</style><div class=row>" + "<p>news" * 2000)
+    assert body.sure_text == body.text
+    assert not body.has_hidden
+
+
+@past_a_limit
 def test_no_text_is_lost_past_a_limit(padding):
     body = read(f"{padding}<script>x()</script><p>win a <a href=//a.example>prize")
     assert body.text.endswith("win a prize")

@@ -1,9 +1,9 @@
 """An element's own settings, from its tag, its attributes, the style sheets and its `style`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from turbohtml import Element
+from webencodings import ascii_lower
 
 from spamweir.mail.html.css import read_css
 from spamweir.mail.html.properties import (
@@ -29,7 +29,8 @@ _BLOCKS = (
 _CONTROLS = "button input select textarea"
 # What these hold is shown only after a click, or by a client that does not know the tag.
 _CONCEALING = (
-    "audio canvas datalist details dialog iframe noembed noframes object option rp svg video"
+    "audio canvas datalist details dialog iframe noembed noframes object option rp svg video "
+    "meter progress"
 )
 UNRENDERED = ("head", "script", "style", "template", "title")
 
@@ -60,7 +61,7 @@ _DEFAULTS: dict[str, list[Setting]] = {
 }
 _DEFAULTS |= {tag: [*_DEFAULTS.get(tag, ()), ("concealed", True)] for tag in _CONCEALING.split()}
 
-_COMMON = ("style", "hidden", "dir")
+_COMMON = ("style", "hidden", "dir", "popover")
 _ATTRIBUTES = {
     **dict.fromkeys(_TABLE_PARTS.split(), (*_COMMON, "bgcolor", "background")),
     "marquee": (*_COMMON, "bgcolor"),
@@ -77,11 +78,16 @@ class Cascaded(NamedTuple):
     doubted: set[str]
 
 
-def styling_attributes(element: Element, tag: str) -> Attributes:
+def styled_as(tag: str) -> str:
+    """The tag, or "" for all those that have no style of their own, so that they share a cache."""
+    return tag if tag in _DEFAULTS or tag in _ATTRIBUTES else ""
+
+
+def styling_attributes(tag: str, attribute: Callable[[str], str | None]) -> Attributes:
     """Those that `cascade` reads."""
     found: Attributes = ()
     for name in _ATTRIBUTES.get(tag, _COMMON):
-        if (value := element.attr(name)) is not None:
+        if (value := attribute(name)) is not None:
             found += ((name, value),)
     return found
 
@@ -106,21 +112,27 @@ def cascade(tag: str, attributes: Attributes, rules: Iterable[Rule]) -> Cascaded
     for name, value in uncertain:
         if value is None or value != values.get(name):
             doubted.add(name)
-        # What may be hidden must seem so, or it would excuse what is shown.
-        if value is not None and may_hide(name, value, values.get(name)):
-            values[name] = value
+        if value is None:
+            continue
+        if name in ("color", "background-color"):
+            values[f"other-{name}"] = value  # A dark theme changes both together.
+        elif may_hide(name, value, values.get(name)):
+            values[name] = value  # What may be hidden must seem so, or it would excuse the rest.
     return Cascaded(values, doubted)
 
 
 def _hints(attributes: Attributes) -> Iterator[Setting]:
     """What HTML's own attributes set. Any style overrules them."""
-    for name, value in attributes:
-        if name == "hidden" or (name == "type" and value.lower() == "hidden"):
+    for name, written in attributes:
+        value = ascii_lower(written)
+        if name == "hidden" or (name == "type" and value == "hidden"):
             yield "display", "none"
-            if value.lower() == "until-found":
+            if value == "until-found":
                 yield "display", None
-        elif name == "dir" and value.lower() in ("ltr", "rtl"):
-            yield "direction", value.lower()
+        elif name == "popover":
+            yield "concealed", True
+        elif name == "dir" and value in ("ltr", "rtl"):
+            yield "direction", value
         elif name in ("color", "text"):
             yield "color", attribute_colour(value)
         elif name == "bgcolor":
@@ -128,4 +140,5 @@ def _hints(attributes: Attributes) -> Iterator[Setting]:
         elif name == "background":
             yield "background-image", None
         elif name == "size":  # The smallest is still legible.
-            yield "font-size", Length(DEFAULT_FONT_PIXELS) if value.isdigit() else None
+            is_number = value.isascii() and value.isdigit()
+            yield "font-size", Length(DEFAULT_FONT_PIXELS) if is_number else None

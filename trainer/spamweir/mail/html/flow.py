@@ -16,6 +16,7 @@ _STAND_IN = appearance_of(Style(may_be_concealed=True))
 class Flow:
     has_hidden: bool = False
     doubts_backgrounds: bool = False  # elements may overlap, or the page may be dark
+    doubts_styles: bool = False  # they were only guessed at, so nothing is sure to be hidden
     _runs: list[tuple[str, Appearance]] = field(default_factory=list)
 
     def add_text(self, text: str, appearance: Appearance) -> None:
@@ -36,7 +37,7 @@ class Flow:
             for each in {appearance for _, appearance in self._runs}
         }
         sure = {each for each, how in seen.items() if how is Seen.YES}
-        possible = {each for each, how in seen.items() if how is not Seen.NO}
+        possible = {each for each, how in seen.items() if how is not Seen.NO or self.doubts_styles}
         text = self._joined(possible)
         sure_text = self._joined(sure) if self._has_words(possible - sure) else text
         has_hidden = self.has_hidden or self._has_words(seen.keys() - possible)
@@ -47,13 +48,13 @@ class Flow:
         return bool(wanted) and any(text != _BREAK and text.strip() for text in texts)
 
     def _joined(self, wanted: set[Appearance]) -> str:
-        pieces, override = [], ""
+        pieces, opened = [], ""
         for text, appearance in self._runs:
             if text == _BREAK or appearance in wanted:
-                own = "" if text == _BREAK else appearance.style.override
-                if own != override:
-                    pieces += [_END_OF_OVERRIDE if override else "", own]
-                    override = own
+                own = "" if text == _BREAK else appearance.style.overrides
+                if own != opened:
+                    pieces.append(_switch(opened, own))
+                    opened = own
                 pieces.append(text)
             elif appearance.takes_room:
                 pieces.append(" ")
@@ -62,3 +63,10 @@ class Flow:
         has_override = any(character in whole for character in OVERRIDES.values())
         lines = whole.split(_BREAK) if has_override else [whole.replace(_BREAK, " ")]
         return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+
+
+def _switch(opened: str, wanted: str) -> str:
+    """The characters that lead from one nest of overrides to another."""
+    if wanted.startswith(opened):
+        return wanted.removeprefix(opened)
+    return _END_OF_OVERRIDE + _switch(opened[:-1], wanted)

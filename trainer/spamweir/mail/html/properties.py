@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tinycss2.color4 import Color, parse_color
+from webencodings import ascii_lower
 
 DEFAULT_FONT_PIXELS = 16.0
 LEGIBLE_PIXELS = 4  # the least size of a font, or of a box that clips it
@@ -49,12 +50,13 @@ _DISPLAYS = {
     **dict.fromkeys(["table", "table-row", "table-cell"], "table"),
 }
 _VISIBILITIES = {"visible": True, "initial": True, "hidden": False, "collapse": False}
-_OVERFLOWS = {"hidden": True, "clip": True, "visible": False}
+_OVERFLOWS = {**dict.fromkeys(["hidden", "clip", "auto", "scroll"], True), "visible": False}
 _LONGEST_COLOUR = 64
 
 # What other properties do, only drawing would tell. So each merely raises flags, if its name and
 # its value match these patterns, and no later declaration lowers them.
 _IS_SET = r"(?!(?:none|normal|auto|0|1)\Z)"
+_IS_FAR = r".*(-\d{3}|-\d\d(r?em|v[wh]|in|cm)|(?<![\d.])\d{4})"
 _FLAGS = [
     # Text may show whatever its colour and size.
     (
@@ -68,27 +70,38 @@ _FLAGS = [
     ("shifted", "translate|outline(-width)?|color-scheme|grid-(area|row.*|column.*)", _IS_SET),
     ("shifted", "margin.*|text-indent", ".*-"),
     # The box may be larger than its width and height.
-    ("padded", "padding.*|min-.*|flex.*|(block|inline)-size|aspect-ratio", r".*[1-9(]|auto"),
+    ("padded", "padding.*|min-.*|flex.*|aspect-ratio|overflow-clip-margin", r".*[1-9(]|auto"),
+    ("padded", "(max-)?(block|inline)-size|(max-)?logical-.*", ""),
     # Text may be out of sight.
     ("concealed", "clip(-path)?|mask.*|content-visibility|filter|transform|scale|zoom", _IS_SET),
-    ("concealed", "display|visibility|opacity|font-size|color", r".*\b(var|calc|min|clamp)\("),
-    ("concealed", "font-size|color", r"([1-3]|[0-9a-f]{6})\Z"),  # Valid in quirks mode only.
-    ("concealed", "left|right|top|margin.*|text-indent", r".*-\d{3}"),
+    ("concealed", "rotate|contain|text-fill-color", _IS_SET),
+    ("concealed", "left|right|top|bottom|inset.*|translate|margin.*|text-indent", _IS_FAR),
 ]
 _FLAG_PATTERNS = [
     (flag, re.compile(f"(-webkit-)?({names})"), re.compile(values, re.DOTALL))
     for flag, names, values in _FLAGS
 ]
-_RESETS = ("all", "animation", "animation-name", "-webkit-animation", "-webkit-animation-name")
+# Of the values that we do not understand, these may hide text: a function, a size near 0, a number
+# that is valid in quirks mode only, and a few keywords.
+_MAY_HIDE = re.compile(
+    r".*\(|[+.0]|([1-3]|[0-9a-f]{6}|canvas|field|window|table-column.*)\Z", re.DOTALL
+)
+_HIDING = ("display", "visibility", "opacity", "font-size", "font", "color")
+_RESETS = ("all", "animation", "animation-name")
+_ALIASES = {f"-webkit-{name}": name for name in ("opacity", "animation", "animation-name")}
 
 
 def settings_of(name: str, value: str) -> Iterator[Setting]:
     """What a declaration sets, if it bears on what is seen."""
+    name = _ALIASES.get(name, name)
     if parse := _PARSERS.get(name):
-        yield name, parse(value)
-    elif name == "font":
-        font = _FONT.fullmatch(value)
-        yield "font-size", _font_size(font[1]) if font else None
+        parsed = parse(value)
+        yield "font-size" if name == "font" else name, parsed
+        if parsed is None and name in _HIDING and _MAY_HIDE.match(value):
+            yield "concealed", True
+    elif name in ("overflow-x", "overflow-y", "overflow-block", "overflow-inline"):
+        # One direction tells only that the box may clip, or may no longer.
+        yield from [("overflow", _OVERFLOWS.get(value) or None), ("overflow", None)]
     elif name == "background":
         colour = TRANSPARENT if value == "none" else _colour(value)
         yield "background-color", colour
@@ -113,7 +126,7 @@ def may_hide(name: str, value: Any, other: Any) -> bool:
 
 def attribute_colour(value: str) -> Colour | None:
     """A colour as `bgcolor` spells it: by name, or in hexadecimal with or without the `#`."""
-    value = value.strip(" ").lower()
+    value = ascii_lower(value).strip(" ")
     if re.fullmatch(r"[0-9a-f]{6}", value):
         value = "#" + value
     is_plain = re.fullmatch(r"(?:#[0-9a-f]{3}(?:[0-9a-f]{3})?|[a-z]++)", value)
@@ -151,6 +164,11 @@ def _font_size(value: str) -> Length | None:
     return size if size and min(size) >= 0 else None
 
 
+def _font(value: str) -> Length | None:
+    font = _FONT.fullmatch(value)
+    return _font_size(font[1]) if font else None
+
+
 def _box_size(value: str) -> Length | None:
     """A percentage is of the box around this one, whose size we do not know."""
     size = None if value.endswith("%") else _length(value)
@@ -173,6 +191,7 @@ _PARSERS: dict[str, Callable[[str], Any]] = {
     "visibility": _VISIBILITIES.get,
     "opacity": _opacity,
     "font-size": _font_size,
+    "font": _font,
     "color": lambda value: CURRENT_COLOUR if value == "inherit" else _colour(value),
     "background-color": _colour,
     "background-image": {"none": False}.get,

@@ -2,29 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from turbohtml import Document, DocumentFragment, Element, SelectorSyntaxError
+from turbohtml import Document, DocumentFragment, Element
 from turbohtml.convert import css_specificity
+from webencodings import ascii_lower
 
 from spamweir.mail.html.budget import Budget
 from spamweir.mail.html.css import Block, Declaration, read_css
-from spamweir.mail.html.properties import Setting, settings_of
+from spamweir.mail.html.properties import Setting, attribute_colour, may_hide, settings_of
+from spamweir.mail.html.selectors import Matcher, is_simple, subjects_of
 
-_NAME = r"-?[a-z_][\w-]*+"
-_ATTRIBUTE = rf"""\[{_NAME}(?:[~|^$*]?=(?:{_NAME}|"[^"\\,\n]*+"|'[^'\\,\n]*+'))?\]"""
-_COMPOUND = rf"(?:\*|[.#]?{_NAME}|{_ATTRIBUTE})(?:[.#]{_NAME}|{_ATTRIBUTE}){{0,4}}"
-_SPACE = r"[ \t\r\n\f]"
-# These mean the same in every client, and are quick to match.
-_SIMPLE = re.compile(
-    rf"{_SPACE}*+{_COMPOUND}(?:(?:{_SPACE}*+>{_SPACE}*+|{_SPACE}++){_COMPOUND}){{0,4}}{_SPACE}*+",
-    re.IGNORECASE | re.ASCII,
-)
-_ARGUMENTS = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
-_COMBINATOR = re.compile(r"[\s>+~]")
-_SUBJECT = re.compile(rf"([.#]?{_NAME})(?:[.#:][\w-]*+)*+", re.IGNORECASE | re.ASCII)
+_IMPORT = re.compile(r"@(?:import|[a-z]*+\\)", re.IGNORECASE | re.ASCII)  # It may be escaped.
+_NAMESPACE = re.compile(r"@(?:namespace|[a-z]*+\\)", re.IGNORECASE | re.ASCII)
 
 
 class Rule(NamedTuple):
@@ -35,6 +27,16 @@ class Rule(NamedTuple):
     position: int
     is_certain: bool  # False if it depends on the client, the window or the pointer
     settings: tuple[Setting, ...]
+
+
+# A style sheet from elsewhere may show anything.
+_UNKNOWN_SHEET = Rule(
+    False,
+    (),
+    0,
+    False,
+    tuple((name, None) for name in ("display", "visibility", "opacity", "font-size", "color")),
+)
 
 
 def rules_of(
@@ -54,18 +56,26 @@ def rules_of(
 def matching_rules(document: Document, budget: Budget) -> dict[Element, list[Rule]]:
     """The rules for each element that has any. Raises OverBudgetError."""
     matched: dict[Element, list[Rule]] = defaultdict(list)
-    elements = 0
-    for position, (block, declarations, is_unconditional) in enumerate(_blocks(document)):
+    sheets = document.select("style")
+    if document.select_one("link[rel~=stylesheet i]") or any(
+        _IMPORT.search(sheet.text) for sheet in sheets
+    ):
+        for element in document.select("*"):
+            matched[element].append(_UNKNOWN_SHEET)
+    if body := document.select_one("body[link]"):
+        colour = Rule(False, (), 0, False, (("color", attribute_colour(body.attr("link") or "")),))
+        for element in document.select("a[href]"):
+            matched[element].append(colour)
+    matcher = Matcher(document, budget)
+    for position, (block, declarations, is_unconditional) in enumerate(_blocks(sheets)):
         if not (rules := rules_of(declarations, (), position, False)):
             continue
-        elements = elements or len(document.select("*"))
         budget.spend_steps(len(block.prelude))
         selectors = block.prelude.split(",")
-        if not all(map(_SIMPLE.fullmatch, selectors)):
-            selectors, is_unconditional = _subjects(block.prelude), False
+        if not all(map(is_simple, selectors)):
+            selectors, is_unconditional = subjects_of(block.prelude), False
         for selector in selectors:
-            budget.spend_steps(elements)
-            if found := _select(document, selector):
+            if found := matcher.select(selector):
                 budget.spend_steps(len(found) * sum(len(rule.settings) for rule in rules))
                 specificity = tuple(css_specificity(selector)[0])
                 own = [
@@ -77,37 +87,44 @@ def matching_rules(document: Document, budget: Budget) -> dict[Element, list[Rul
     return matched
 
 
-def _blocks(document: Document) -> Iterator[tuple[Block, list[Declaration], bool]]:
+def rules_by_subject(sheets: Iterable[str]) -> dict[str, Rule]:
+    """A rough reading in linear time: what may hide the text of each `tag`, `.class` or `#id`."""
+    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    for sheet in sheets:
+        for block, declarations in _declarations(sheet):
+            own: dict[str, Any] = {}
+            for name, value, _ in declarations:
+                _keep_hiding(own, settings_of(name, value))
+            for subject in subjects_of(block.prelude) if own else ():
+                _keep_hiding(found[ascii_lower(subject)], own.items())
+    return {name: Rule(True, (), 0, False, tuple(own.items())) for name, own in found.items()}
+
+
+def _keep_hiding(values: dict[str, Any], settings: Iterable[Setting]) -> None:
+    for name, value in settings:
+        if value is not None and may_hide(name, value, values.get(name)):
+            values[name] = value
+
+
+def _blocks(sheets: list[Element]) -> Iterator[tuple[Block, list[Declaration], bool]]:
     """Each block's declarations, and whether it applies on every screen."""
-    for sheet in document.select("style"):
+    for sheet in sheets:
         if any(isinstance(ancestor, DocumentFragment) for ancestor in sheet.ancestors):
             continue  # It is in a template.
         is_for_all = (
             (sheet.attr("media") or "all") in ("all", "screen")
-            and (sheet.attr("type") or "text/css").lower() == "text/css"
+            and ascii_lower(sheet.attr("type") or "text/css") == "text/css"
             and not sheet.attr("title")  # Of sheets with titles, only one applies.
             and not sheet.closest("noscript, math")
+            and not _NAMESPACE.search(sheet.text)  # It changes what selectors match.
         )
-        # By identity, since comparing two blocks would follow all their parents.
-        for _, run in groupby(read_css(sheet.text, is_sheet=True), key=lambda item: id(item[0])):
-            blocks, declarations = zip(*run, strict=True)
-            if block := blocks[0]:
-                yield block, list(declarations), is_for_all and not block.parent
+        for block, declarations in _declarations(sheet.text):
+            yield block, declarations, is_for_all and not block.parent
 
 
-def _subjects(selectors: str) -> list[str]:
-    """Simple selectors that match all that these might: `a` for `p > a:hover`."""
-    if selectors.lower().startswith(("@font-face", "@page")):
-        return []
-    bare = _ARGUMENTS.sub("", selectors)
-    if "\\" in bare or "(" in bare:
-        return ["*"]
-    lasts = (_COMBINATOR.split(selector.strip())[-1] for selector in bare.split(","))
-    return [match[1] if (match := _SUBJECT.fullmatch(last)) else "*" for last in lasts]
-
-
-def _select(document: Document, selector: str) -> list[Element]:
-    try:
-        return document.select(selector)
-    except SelectorSyntaxError:
-        return []
+def _declarations(sheet: str) -> Iterator[tuple[Block, list[Declaration]]]:
+    # By identity, since comparing two blocks would follow all their parents.
+    for _, run in groupby(read_css(sheet, is_sheet=True), key=lambda item: id(item[0])):
+        blocks, declarations = zip(*run, strict=True)
+        if block := blocks[0]:
+            yield block, list(declarations)

@@ -16,6 +16,7 @@ from spamweir.mail.html.properties import (
 OVERRIDES = {"ltr": "\N{LEFT-TO-RIGHT OVERRIDE}", "rtl": "\N{RIGHT-TO-LEFT OVERRIDE}"}
 
 _BLACK, _WHITE = (0, 0, 0, 1), (1, 1, 1, 1)
+_MAX_OVERRIDES = 8  # nested in each other; each line of their text repeats them all
 _BOX_SIZES = ("width", "max-width", "height", "max-height")
 
 
@@ -29,13 +30,15 @@ class Style(NamedTuple):
     font_pixels: float = DEFAULT_FONT_PIXELS
     colour: Colour = _BLACK
     background: Colour = _WHITE
+    other_colour: Colour = _BLACK  # under the rules that only may apply, such as a dark theme's
+    other_background: Colour = _WHITE
     has_inline_background: bool = False
     is_clipped: bool = False
     may_be_concealed: bool = False
     has_effect: bool = False
     is_shifted: bool = False  # it may lie over or under other elements
     direction: str = "ltr"
-    override: str = ""  # the character that forces the direction of its text
+    overrides: str = ""  # the characters that force the direction of its text, outermost first
     doubted: frozenset[str] = frozenset()
 
 
@@ -45,15 +48,13 @@ def computed(parent: Style, own: Cascaded) -> Style:
     display = values.get("display", "inline")
     font = values.get("font-size", Length(ems=1))
     font_pixels = font.resolved(parent.font_pixels)
-    colour = values.get("color", CURRENT_COLOUR)
-    colour = parent.colour if colour == CURRENT_COLOUR else colour
-    paint = values.get("background-color", TRANSPARENT)
-    paint = colour if paint == CURRENT_COLOUR else paint
+    colour, paint = _colours(values, "", parent.colour)
+    other_colour, other_paint = _colours(values, "other-", parent.other_colour)
     is_narrow = _least(values, _BOX_SIZES, font_pixels) < LEGIBLE_PIXELS
     direction = values.get("direction", parent.direction)
     is_inline = display == "inline"
     leaves_background = parent.has_inline_background and not is_inline
-    inherited_override = parent.override if is_inline else ""
+    override = OVERRIDES[direction] if values.get("unicode-bidi") else ""
     style = Style(
         display=display,
         is_displayed=parent.is_displayed and display != "none",
@@ -62,6 +63,8 @@ def computed(parent: Style, own: Cascaded) -> Style:
         font_pixels=font_pixels,
         colour=colour,
         background=_painted(paint, parent.background),
+        other_colour=other_colour,
+        other_background=_painted(other_paint, parent.other_background),
         has_inline_background=is_inline and (paint[3] > 0 or parent.has_inline_background),
         is_clipped=parent.is_clipped
         or (is_narrow and display in ("block", "inline-block") and values.get("overflow", False)),
@@ -69,9 +72,17 @@ def computed(parent: Style, own: Cascaded) -> Style:
         has_effect=parent.has_effect or "effect" in values,
         is_shifted=values.get("position") or "shifted" in values or "effect" in values,
         direction=direction,
-        override=OVERRIDES[direction] if values.get("unicode-bidi") else inherited_override,
+        overrides=(parent.overrides + override)[:_MAX_OVERRIDES] if is_inline else override,
     )
     return style._replace(doubted=_doubted(parent, own, style, paint))
+
+
+def _colours(values: dict[str, Any], prefix: str, inherited: Colour) -> tuple[Colour, Colour]:
+    """The element's own colours: of its text, and of its background."""
+    colour = values.get(f"{prefix}color") or values.get("color", CURRENT_COLOUR)
+    colour = inherited if colour == CURRENT_COLOUR else colour
+    paint = values.get(f"{prefix}background-color") or values.get("background-color", TRANSPARENT)
+    return colour, colour if paint == CURRENT_COLOUR else paint
 
 
 def _doubted(parent: Style, own: Cascaded, style: Style, paint: Colour) -> frozenset[str]:
