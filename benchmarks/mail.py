@@ -21,6 +21,7 @@ from benchmarks.rig.report import heading, rounded, row
 from spamweir import SpamFilter
 from spamweir.datasets import read_corpus
 from spamweir.mail import mail_text
+from spamweir.mail.html.budget import MAX_DEPTH
 
 FOLDS, SEEDS = 5, 4
 
@@ -65,6 +66,21 @@ def between_letters(spam: str, good: str) -> EmailMessage:
     return html("".join(f"{escape(a)}<i style='font-size:0'>{escape(b)}</i>" for a, b in pairs))
 
 
+def past_the_limit(trick: Trick) -> Trick:
+    return lambda spam, good: html("<div>" * MAX_DEPTH + trick(spam, good).get_content())
+
+
+def reversed_by_bdo(spam: str, _: str) -> EmailMessage:
+    return html("".join(f"<p><bdo dir=rtl>{escape(line[::-1])}</bdo>" for line in spam.split("\n")))
+
+
+def reversed_with_decoy(spam: str, good: str) -> EmailMessage:
+    """The decoy reads best where overrides are ignored."""
+    mail = plain("\N{RIGHT-TO-LEFT OVERRIDE}" + " ".join(good.split()))
+    mail.add_alternative(reversed_by_bdo(spam, good).get_content(), subtype="html")
+    return mail
+
+
 def salad(spam: str, good: str) -> EmailMessage:
     return plain(f"{spam}\n\n{' '.join(Random(0).choices(good.split(), k=200))}")
 
@@ -82,6 +98,10 @@ TRICKS: dict[str, Trick] = {
     "A decoy HTML part": alternatives,
     "Hidden words between the real ones": between_words,
     "Zero-size letters between the real ones": between_letters,
+    "Past the limit: a hidden good mail": past_the_limit(framed("<p>{0}<div hidden>{1}")),
+    "Past the limit: zero-size letters": past_the_limit(between_letters),
+    "Reversed by `<bdo>`": reversed_by_bdo,
+    "Reversed by `<bdo>`, with a decoy": reversed_with_decoy,
     "Padding: a good mail, in sight": lambda spam, good: plain(f"{spam}\n\n{good}"),
     "Padding: 200 good words, in sight": salad,
     "Seems hidden: a size inside size 0": framed(
@@ -91,6 +111,9 @@ TRICKS: dict[str, Trick] = {
     "Seems hidden: shown by another rule": framed(
         "<style>.a {{ display: none }} @media screen {{ .a {{ display: block }} }}</style>"
         "<p class=a>{0}"
+    ),
+    "Seems hidden, with a good mail that may be": framed(
+        "<div style='background:url(cid:a);color:white'>{0}</div><img src=cid:b alt='{1}'>"
     ),
 }
 

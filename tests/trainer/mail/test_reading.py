@@ -174,13 +174,31 @@ def test_alternatives_that_say_the_same_are_one_page():
     assert pages(multipart(*parts, subtype=b"alternative")) == ["hello"]
 
 
+def test_an_empty_alternative_makes_no_page():
+    parts = b"\n ", b"Content-Type: text/html\n\n<p>hello"
+    assert pages(b"Subject: Hi\n" + multipart(*parts, subtype=b"alternative")) == ["Hi\nhello"]
+
+
+def test_a_page_with_an_override_also_stands_as_it_is_drawn():
+    drawn, written = pages(b"Content-Type: text/html\n\na <bdo dir=rtl>tfig eerf</bdo>")
+    assert (drawn, written) == ("a free gift\u202c", "a \u202etfig eerf\u202c")
+
+
 def test_a_page_is_read_with_and_without_what_may_be_hidden():
     raw = b"Content-Type: text/html\n\nwin <img alt=a> prize<p hidden>not this"
     assert pages(raw) == [f"win a prize {HIDDEN_MARK}", f"win prize {HIDDEN_MARK}"]
 
 
-def test_a_sender_cannot_break_a_page():
-    assert len(pages(b"Subject: a\fb\n\nwin\fa prize")) == 1
+@pytest.mark.parametrize(
+    "raw",
+    [
+        b"Subject: a\fb\n\nwin\fa prize",
+        b"Subject: =?utf-8?q?a=0Cb?=\nContent-Type: text/html\n\nwin&#12;a prize",
+        b"Content-Type: text/plain; name*=''a%0Cb\n\nwin",
+    ],
+)
+def test_a_sender_cannot_break_a_page(raw):
+    assert len(pages(raw)) == 1
 
 
 def test_a_repeated_field_is_read_both_ways():
@@ -206,7 +224,12 @@ def test_files_encoded_into_the_text_are_left_out(random, size):
 
 
 @pytest.mark.parametrize(
-    "text", ["begin 644 a\nWIN A PRIZE\nnow\nend", "\n".join(["win+a+prize/" * 6] * 5)]
+    "text",
+    [
+        "begin 644 a\nWIN A PRIZE\nnow\nend",
+        "begin 644 a\n" + "MAKE MONEY FAST, AND CLAIM YOUR FREE PRIZE FROM US TODAY".ljust(61, "!"),
+        "\n".join(["win+a+prize/" * 6] * 5),
+    ],
 )
 def test_words_do_not_pass_for_an_encoded_file(text):
     assert mail_text(f"\n{text}\n").endswith(text.removeprefix("begin 644 "))
@@ -243,14 +266,19 @@ def test_an_attachment_gives_its_name_and_uses_none_of_the_limit():
     assert mail_text(multipart(attachment, b"\nsee the bill")) == "bill.pdf\nsee the bill"
 
 
-def test_a_huge_part_is_cut_and_hides_no_later_part():
-    text = mail_text(multipart(b"\n" + b"x" * 2 * MAX_TEXT_BYTES, b"\nwin a prize"))
+@pytest.mark.parametrize("count", [1, 30])
+def test_huge_parts_are_cut_and_hide_no_later_part(count):
+    text = mail_text(
+        multipart(*[b"\n" + b"x" * (MAX_TEXT_BYTES // 2 + 9)] * count, b"\nwin a prize")
+    )
     assert text.endswith("win a prize")
-    assert len(text) <= MAX_TEXT_BYTES
+    assert len(text.replace("\n", "")) <= MAX_TEXT_BYTES
 
 
 def test_parts_past_the_limits_are_read_as_plain_text():
     assert "win a prize" in mail_text(multipart(*[b"\n"] * 10 * MAX_PARTS, b"\nwin a prize"))
+    images = [b"Content-Type: image/png\n\nx"] * MAX_PARTS
+    assert "win a prize" in mail_text(multipart(*images, b"\nwin a prize"))
     nested = b"\nwin a prize"
     for level in range(100 * MAX_DEPTH):
         nested = multipart(nested, boundary=b"%d." % level)

@@ -16,10 +16,13 @@ from spamweir.mail.html import Budget, html_body
 from spamweir.mail.parts import CALENDAR, HTML, MAX_MAIL_BYTES, MailPart, Page, mail_parts
 from spamweir.mail.plain import plain_body
 from spamweir.messages import PAGE_BREAK
+from spamweir.text.direction import OVERRIDE, display_order
+from spamweir.text.glyphs import code_points
 
 __all__ = ["HIDDEN_MARK", "MAX_MAIL_BYTES", "MAX_TEXT_BYTES", "mail_id", "mail_text"]
 
 MAX_TEXT_BYTES = 2_000_000
+MAX_PART_BYTES = 1_000_000
 HIDDEN_MARK = "hiddentext"  # the word that stands for all that a part hides
 
 
@@ -30,12 +33,18 @@ def mail_text(mail: bytes | str) -> str:
     string has been decoded already, apart from what is in a transfer encoding.
     """
     raw = _readable(mail.encode(errors="replace") if isinstance(mail, str) else mail)
-    reader = _PartReader(raw if isinstance(mail, str) else None)
+    parts = list(mail_parts(raw))
+    reader = _PartReader(raw if isinstance(mail, str) else None, _fair_share(parts))
     pages: dict[Page, list[Body]] = defaultdict(list)
-    for part in mail_parts(raw):
-        pages[part.page] += reader.bodies(part)
-    texts = (text for page, bodies in pages.items() for text in _page_texts(page, bodies))
-    return f"\n{PAGE_BREAK}".join(dict.fromkeys(texts))
+    for part in parts:
+        bodies = reader.bodies(part)
+        # An empty alternative makes no page, or the subject would be judged by itself.
+        if part.page.is_mail or any(body.text or body.hosts for body in bodies):
+            pages[part.page] += bodies
+    texts = [text for page, bodies in pages.items() for text in _page_texts(page, bodies)]
+    # An override is followed in all pages or in none, and a decoy could decide which.
+    drawn = [_as_drawn(text) for text in texts if OVERRIDE in text]
+    return f"\n{PAGE_BREAK}".join(dict.fromkeys(drawn + texts))
 
 
 def mail_id(raw: bytes) -> str | None:
@@ -50,7 +59,7 @@ class _PartReader:
     """Decodes one mail's parts, within the limits that they share."""
 
     decoded_mail: bytes | None  # the mail in UTF-8, if it came as a string
-    bytes_left: int = MAX_TEXT_BYTES
+    max_part_bytes: int
     budget: Budget = field(default_factory=Budget)
 
     def bodies(self, part: MailPart) -> list[Body]:
@@ -66,15 +75,24 @@ class _PartReader:
         return bodies
 
     def _text(self, part: MailPart) -> str:
-        # A part gets at most half of what is left, or padding would hide later parts.
-        written = part.body.head(self.bytes_left // 2)
+        written = part.body.head(self.max_part_bytes)
         body = decode_transfer(written, part.content.transfer_encoding)
-        self.bytes_left -= len(body)
         was_decoded = part.body.raw is self.decoded_mail and body == written and not body.isascii()
         codec = "utf-8" if was_decoded else part.content.codec
         if part.read_as == HTML:
             codec = codec or meta_codec(body)
         return decode_text(unfolded(body) if part.read_as == CALENDAR else body, codec)
+
+
+def _fair_share(parts: list[MailPart]) -> int:
+    """The size to cut text parts to. Only the largest are cut, so padding hides no other part."""
+    sizes = sorted(part.body.end - part.body.start for part in parts if part.read_as)
+    bytes_left = MAX_TEXT_BYTES
+    for count, size in enumerate(sizes):
+        if size > (share := bytes_left // (len(sizes) - count)):
+            return min(share, MAX_PART_BYTES)
+        bytes_left -= size
+    return MAX_PART_BYTES
 
 
 def _page_texts(page: Page, bodies: list[Body]) -> list[str]:
@@ -84,6 +102,11 @@ def _page_texts(page: Page, bodies: list[Body]) -> list[str]:
         return [_lines(full)]
     sure = [page.subject, *(_with_notes(body.sure_text, body) for body in bodies)]
     return [_lines(full), _lines(sure)]
+
+
+def _as_drawn(text: str) -> str:
+    places = display_order(code_points(text)).tolist()
+    return "".join(map(text.__getitem__, places)).replace(OVERRIDE, "")
 
 
 def _with_notes(text: str, body: Body) -> str:

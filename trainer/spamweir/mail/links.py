@@ -12,15 +12,17 @@ MAX_REDIRECTS = 8  # in one link
 
 _SCHEMES = ("http:", "https:", "ftp:")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+-]*+:", re.IGNORECASE)
-_DOMAIN = r"[\w-]++(?:\.[\w-]++)++"
+# Python's own idea of a letter changes with its version, so the URL parser judges all past ASCII.
+_LABEL = r"[\w\x80-\U0010ffff-]++"
+_DOMAIN = rf"{_LABEL}(?:\.{_LABEL})++"
 _STARTS_WITH_HOST = re.compile(rf"[/\\]{{2}}|{_DOMAIN}(?=[:/\\?#]|\Z)")
 _FILE_NAME = re.compile(r"[^/\\?#]*\.(?:s?html?|php|aspx?|jsp|cgi|gif|jpe?g|png|pdf)(?:[?#]|\Z)")
 # A redirector holds its target anywhere after its own host. With no scheme, a parameter's name
 # must say that it is one.
 _TARGET = re.compile(
     rf"https?:[/\\]++([^\s/\\?#&]++)"
-    rf"|[?&](?:url|u|q|to|goto|link|target|dest\w*+|redir\w*+)=(?://)?({_DOMAIN})(?![@\w])",
-    re.IGNORECASE,
+    rf"|[?&](?:url|u|q|to|goto|link|target|dest\w*+|redir\w*+)=(?://)?({_DOMAIN})(?!@)",
+    re.IGNORECASE | re.ASCII,
 )
 _WRITTEN_URL = re.compile(r"https?://[^\s<>\"]++")
 _ESCAPINGS = 3  # A link that passed through several redirectors was escaped by each.

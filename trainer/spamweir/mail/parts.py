@@ -49,6 +49,7 @@ class Page:
     """Parts that a client shows together. An alternative or an enclosure is a page of its own."""
 
     subject: str
+    is_mail: bool = False  # It is a mail's first page.
 
 
 class MailPart(NamedTuple):
@@ -73,8 +74,8 @@ class _Entity(NamedTuple):
 def mail_parts(raw: bytes) -> Iterator[MailPart]:
     """Every part in reading order, the mail itself first.
 
-    A container that is too deep, or whose boundary never occurs, counts as text. The last part
-    that the limit allows runs to the end of its container.
+    A container that is too deep, or whose boundary never occurs, counts as text. So do the
+    parts of a container that are past the limit.
     """
     return _Walk().parts(_Entity(Span(raw, 0, len(raw))))
 
@@ -88,7 +89,7 @@ class _Walk:
         raw, start, end = entity.span
         fields, start = read_fields(raw, start, end)
         body = Span(raw, start, end)
-        page = entity.page or Page(decode_words(first_value(fields, b"subject")))
+        page = entity.page or Page(decode_words(first_value(fields, b"subject")), is_mail=True)
         contents = contents_of(fields, entity.default_type)
         if len(contents) > 1:
             self.parts_left -= 1
@@ -110,8 +111,10 @@ class _Walk:
         if entity.page and read_as not in (None, MAIL) and not (entity.is_shown and is_inline):
             page = Page(page.subject)
         children: list[_Entity] = []
+        rest: list[Span] = []
         if may_descend and content.is_multipart:
-            spans = _spans(body, content.boundary, self.parts_left)
+            spans = _spans(body, content.boundary, self.parts_left + 1)
+            spans, rest = spans[: self.parts_left], spans[self.parts_left :]
             children = _children(content.media_type, spans, page, entity.depth + 1)
         elif may_descend and read_as == MAIL:
             children = [_Entity(self._decoded(body, content), depth=entity.depth + 1)]
@@ -122,6 +125,7 @@ class _Walk:
         yield MailPart(page, content, body, PLAIN if read_as == MAIL else read_as)
         for child in children:
             yield from self.parts(child)
+        yield from (MailPart(Page(page.subject), content, span, PLAIN) for span in rest)
 
     def _decoded(self, body: Span, content: Content) -> Span:
         if not is_encoded(content.transfer_encoding):

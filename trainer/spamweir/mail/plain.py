@@ -15,6 +15,9 @@ _UUENCODED = re.compile(
 _BASE64 = re.compile(r"\n(?:[A-Za-z0-9+/]{60,}+\n){3,}+(?:[A-Za-z0-9+/]++={1,2}$)?", re.MULTILINE)
 # One character in 32 of base64 is a sign. Words that are joined by signs have far more.
 _MAX_SHARE_OF_SIGNS = 1 / 10
+# Uuencoding rarely puts a run of letters between spaces, as text in capitals does.
+_WORD = re.compile(r" [A-Z]{2,}+(?= )")
+_MAX_SHARE_OF_WORDS = 1 / 4
 
 
 def plain_body(text: str, deletes_spaces: bool = False) -> Body:
@@ -23,8 +26,13 @@ def plain_body(text: str, deletes_spaces: bool = False) -> Body:
     text = "\n" + (text.replace("\r\n", "\n") if "\r" in text else text)
     if deletes_spaces:
         text = _SOFT_BREAK.sub("", text)
-    text = _BASE64.sub(_unless_words, _UUENCODED.sub(r"\n\1", text)).strip()
+    text = _BASE64.sub(_unless_words, _UUENCODED.sub(_name_unless_words, text)).strip()
     return Body(text, text, disguised_hosts(text))
+
+
+def _name_unless_words(file: re.Match[str]) -> str:
+    in_words = sum(map(len, _WORD.findall(file[0])))
+    return file[0] if in_words > _MAX_SHARE_OF_WORDS * len(file[0]) else "\n" + file[1]
 
 
 def _unless_words(block: re.Match[str]) -> str:
