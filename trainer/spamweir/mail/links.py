@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
@@ -25,6 +26,8 @@ _TARGET = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _WRITTEN_URL = re.compile(r"https?://[^\s<>\"]++")
+# Nothing after this bears on the host, and most links of a mail share it.
+_PLAIN_ORIGIN = re.compile(r"https?://[a-zA-Z0-9.-]{1,253}+(?=[/?#]|\Z)")
 _ESCAPINGS = 3  # A link that passed through several redirectors was escaped by each.
 _IGNORED = re.compile(r"[\t\r\n]")
 _CONTROLS = "".join(map(chr, range(ord(" ") + 1)))
@@ -51,14 +54,16 @@ def disguised_hosts(text: str) -> list[str]:
 
 def _hosts(url: str, base_host: str | None) -> Iterator[str]:
     url = _IGNORED.sub("", url.strip(_CONTROLS))
-    if _HAS_SCHEME.match(url):
+    if origin := _PLAIN_ORIGIN.match(url):
+        host = _known_host(origin[0])
+    elif _HAS_SCHEME.match(url):
         host = _host(url)
     elif _STARTS_WITH_HOST.match(url) and not _FILE_NAME.match(url):
         host = _host("http://" + url)
     else:
         host = base_host
     yield from filter(None, [host])
-    for _ in range(_ESCAPINGS):
+    for _ in range(_ESCAPINGS if "%" in url else 0):
         url = unquote(url)
     for target in islice(_TARGET.finditer(url, 1), MAX_REDIRECTS):
         yield from filter(None, [_host("http://" + (target[1] or target[2]))])
@@ -70,3 +75,6 @@ def _host(url: str) -> str | None:
     except ValueError:
         return None
     return parsed.hostname if parsed.protocol in _SCHEMES else None
+
+
+_known_host = lru_cache(maxsize=4096)(_host)

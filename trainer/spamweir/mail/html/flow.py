@@ -18,18 +18,22 @@ class Flow:
     doubts_backgrounds: bool = False  # elements may overlap, or the page may be dark
     doubts_styles: bool = False  # they were only guessed at, so nothing is sure to be hidden
     _runs: list[tuple[str, Appearance]] = field(default_factory=list)
+    _is_after_break: bool = False  # More breaks and spaces add nothing, and most runs are those.
 
     def add_text(self, text: str, appearance: Appearance) -> None:
-        self._runs.append((text, appearance))
+        if not (self._is_after_break and text.isspace()):
+            self._is_after_break = False
+            self._runs.append((text, appearance))
 
     def add_break(self, block: Appearance) -> None:
         """A block that may not be there parts words only where its own text counts."""
-        is_there = block.style.is_displayed and not block.style.may_be_concealed
-        self._runs.append((_BREAK if is_there else " ", block))
+        if not self._is_after_break:
+            self._is_after_break = block.style.is_displayed and not block.style.may_be_concealed
+            self._runs.append((_BREAK if self._is_after_break else " ", block))
 
     def add_stand_in(self, text: str) -> None:
         """Add text such as an image's `alt`, which a reader sees only if the image is missing."""
-        self._runs.append((f" {text} ", _STAND_IN))
+        self.add_text(f" {text} ", _STAND_IN)
 
     def body(self, hosts: Sequence[str]) -> Body:
         seen = {
