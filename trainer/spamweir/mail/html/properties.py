@@ -16,6 +16,7 @@ Setting = tuple[str, Any]  # a property and its parsed value, or None for one no
 
 TRANSPARENT: Colour = (0, 0, 0, 0)
 CURRENT_COLOUR = "currentcolor"
+HIDING_PROPERTIES = ("display", "visibility", "opacity", "font-size", "color")
 
 
 class Length(NamedTuple):
@@ -86,7 +87,6 @@ _FLAG_PATTERNS = [
 _MAY_HIDE = re.compile(
     r".*\(|[+.0]|([1-3]|[0-9a-f]{6}|canvas|field|window|table-column.*)\Z", re.DOTALL
 )
-_HIDING = ("display", "visibility", "opacity", "font-size", "font", "color")
 _RESETS = ("all", "animation", "animation-name")
 _ALIASES = {f"-webkit-{name}": name for name in ("opacity", "animation", "animation-name")}
 
@@ -96,8 +96,9 @@ def settings_of(name: str, value: str) -> Iterator[Setting]:
     name = _ALIASES.get(name, name)
     if parse := _PARSERS.get(name):
         parsed = parse(value)
-        yield "font-size" if name == "font" else name, parsed
-        if parsed is None and name in _HIDING and _MAY_HIDE.match(value):
+        name = "font-size" if name == "font" else name
+        yield name, parsed
+        if parsed is None and name in HIDING_PROPERTIES and _MAY_HIDE.match(value):
             yield "concealed", True
     elif name in ("overflow-x", "overflow-y", "overflow-block", "overflow-inline"):
         # One direction tells only that the box may clip, or may no longer.

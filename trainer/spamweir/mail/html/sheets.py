@@ -12,7 +12,13 @@ from webencodings import ascii_lower
 
 from spamweir.mail.html.budget import Budget
 from spamweir.mail.html.css import Block, Declaration, read_css
-from spamweir.mail.html.properties import Setting, attribute_colour, may_hide, settings_of
+from spamweir.mail.html.properties import (
+    HIDING_PROPERTIES,
+    Setting,
+    attribute_colour,
+    may_hide,
+    settings_of,
+)
 from spamweir.mail.html.selectors import Matcher, is_simple, subjects_of
 
 _IMPORT = re.compile(r"@(?:import|[a-z]*+\\)", re.IGNORECASE | re.ASCII)  # It may be escaped.
@@ -27,16 +33,6 @@ class Rule(NamedTuple):
     position: int
     is_certain: bool  # False if it depends on the client, the window or the pointer
     settings: tuple[Setting, ...]
-
-
-# A style sheet from elsewhere may show anything.
-_UNKNOWN_SHEET = Rule(
-    False,
-    (),
-    0,
-    False,
-    tuple((name, None) for name in ("display", "visibility", "opacity", "font-size", "color")),
-)
 
 
 def rules_of(
@@ -57,15 +53,11 @@ def matching_rules(document: Document, budget: Budget) -> dict[Element, list[Rul
     """The rules for each element that has any. Raises OverBudgetError."""
     matched: dict[Element, list[Rule]] = defaultdict(list)
     sheets = document.select("style")
-    if document.select_one("link[rel~=stylesheet i]") or any(
-        _IMPORT.search(sheet.text) for sheet in sheets
-    ):
-        for element in document.select("*"):
-            matched[element].append(_UNKNOWN_SHEET)
-    if body := document.select_one("body[link]"):
-        colour = Rule(False, (), 0, False, (("color", attribute_colour(body.attr("link") or "")),))
-        for element in document.select("a[href]"):
-            matched[element].append(colour)
+    for selector, settings in _implied_rules(document, sheets):
+        found, rule = document.select(selector), Rule(False, (), 0, False, settings)
+        budget.spend_steps(len(found) * len(settings))
+        for element in found:
+            matched[element].append(rule)
     matcher = Matcher(document, budget)
     for position, (block, declarations, is_unconditional) in enumerate(_blocks(sheets)):
         if not (rules := rules_of(declarations, (), position, False)):
@@ -104,6 +96,18 @@ def _keep_hiding(values: dict[str, Any], settings: Iterable[Setting]) -> None:
     for name, value in settings:
         if value is not None and may_hide(name, value, values.get(name)):
             values[name] = value
+
+
+def _implied_rules(
+    document: Document, sheets: list[Element]
+) -> Iterator[tuple[str, tuple[Setting, ...]]]:
+    """Selectors and settings that may apply, though no sheet of the document spells them out."""
+    imports = any(_IMPORT.search(sheet.text) for sheet in sheets)
+    if imports or document.select_one("link[rel~=stylesheet i]"):
+        # A sheet from elsewhere may show anything.
+        yield "*", tuple((name, None) for name in HIDING_PROPERTIES)
+    if body := document.select_one("body[link]"):
+        yield "a[href]", (("color", attribute_colour(body.attr("link") or "")),)
 
 
 def _blocks(sheets: list[Element]) -> Iterator[tuple[Block, list[Declaration], bool]]:
