@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
@@ -12,17 +13,21 @@ MAX_REDIRECTS = 8  # in one link
 
 _SCHEMES = ("http:", "https:", "ftp:")
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+-]*+:", re.IGNORECASE)
-_DOMAIN = r"[\w-]++(?:\.[\w-]++)++"
+# Python's own idea of a letter changes with its version, so the URL parser judges all past ASCII.
+_LABEL = r"[\w\x80-\U0010ffff-]++"
+_DOMAIN = rf"{_LABEL}(?:\.{_LABEL})++"
 _STARTS_WITH_HOST = re.compile(rf"[/\\]{{2}}|{_DOMAIN}(?=[:/\\?#]|\Z)")
 _FILE_NAME = re.compile(r"[^/\\?#]*\.(?:s?html?|php|aspx?|jsp|cgi|gif|jpe?g|png|pdf)(?:[?#]|\Z)")
 # A redirector holds its target anywhere after its own host. With no scheme, a parameter's name
 # must say that it is one.
 _TARGET = re.compile(
     rf"https?:[/\\]++([^\s/\\?#&]++)"
-    rf"|[?&](?:url|u|q|to|goto|link|target|dest\w*+|redir\w*+)=(?://)?({_DOMAIN})(?![@\w])",
-    re.IGNORECASE,
+    rf"|[?&](?:url|u|q|to|goto|link|target|dest\w*+|redir\w*+)=(?://)?({_DOMAIN})(?!@)",
+    re.IGNORECASE | re.ASCII,
 )
 _WRITTEN_URL = re.compile(r"https?://[^\s<>\"]++")
+# Nothing after this bears on the host, and most links of a mail share it.
+_PLAIN_ORIGIN = re.compile(r"https?://[a-zA-Z0-9.-]{1,253}+(?=[/?#]|\Z)")
 _ESCAPINGS = 3  # A link that passed through several redirectors was escaped by each.
 _IGNORED = re.compile(r"[\t\r\n]")
 _CONTROLS = "".join(map(chr, range(ord(" ") + 1)))
@@ -49,14 +54,16 @@ def disguised_hosts(text: str) -> list[str]:
 
 def _hosts(url: str, base_host: str | None) -> Iterator[str]:
     url = _IGNORED.sub("", url.strip(_CONTROLS))
-    if _HAS_SCHEME.match(url):
+    if origin := _PLAIN_ORIGIN.match(url):
+        host = _known_host(origin[0])
+    elif _HAS_SCHEME.match(url):
         host = _host(url)
     elif _STARTS_WITH_HOST.match(url) and not _FILE_NAME.match(url):
         host = _host("http://" + url)
     else:
         host = base_host
     yield from filter(None, [host])
-    for _ in range(_ESCAPINGS):
+    for _ in range(_ESCAPINGS if "%" in url else 0):
         url = unquote(url)
     for target in islice(_TARGET.finditer(url, 1), MAX_REDIRECTS):
         yield from filter(None, [_host("http://" + (target[1] or target[2]))])
@@ -68,3 +75,6 @@ def _host(url: str) -> str | None:
     except ValueError:
         return None
     return parsed.hostname if parsed.protocol in _SCHEMES else None
+
+
+_known_host = lru_cache(maxsize=4096)(_host)

@@ -16,19 +16,24 @@ _STAND_IN = appearance_of(Style(may_be_concealed=True))
 class Flow:
     has_hidden: bool = False
     doubts_backgrounds: bool = False  # elements may overlap, or the page may be dark
+    doubts_styles: bool = False  # they were only guessed at, so nothing is sure to be hidden
     _runs: list[tuple[str, Appearance]] = field(default_factory=list)
+    _is_after_break: bool = False  # More breaks and spaces add nothing, and most runs are those.
 
     def add_text(self, text: str, appearance: Appearance) -> None:
-        self._runs.append((text, appearance))
+        if not (self._is_after_break and text.isspace()):
+            self._is_after_break = False
+            self._runs.append((text, appearance))
 
     def add_break(self, block: Appearance) -> None:
         """A block that may not be there parts words only where its own text counts."""
-        is_there = block.style.is_displayed and not block.style.may_be_concealed
-        self._runs.append((_BREAK if is_there else " ", block))
+        if not self._is_after_break:
+            self._is_after_break = block.style.is_displayed and not block.style.may_be_concealed
+            self._runs.append((_BREAK if self._is_after_break else " ", block))
 
     def add_stand_in(self, text: str) -> None:
         """Add text such as an image's `alt`, which a reader sees only if the image is missing."""
-        self._runs.append((f" {text} ", _STAND_IN))
+        self.add_text(f" {text} ", _STAND_IN)
 
     def body(self, hosts: Sequence[str]) -> Body:
         seen = {
@@ -36,7 +41,7 @@ class Flow:
             for each in {appearance for _, appearance in self._runs}
         }
         sure = {each for each, how in seen.items() if how is Seen.YES}
-        possible = {each for each, how in seen.items() if how is not Seen.NO}
+        possible = {each for each, how in seen.items() if how is not Seen.NO or self.doubts_styles}
         text = self._joined(possible)
         sure_text = self._joined(sure) if self._has_words(possible - sure) else text
         has_hidden = self.has_hidden or self._has_words(seen.keys() - possible)
@@ -47,13 +52,13 @@ class Flow:
         return bool(wanted) and any(text != _BREAK and text.strip() for text in texts)
 
     def _joined(self, wanted: set[Appearance]) -> str:
-        pieces, override = [], ""
+        pieces, opened = [], ""
         for text, appearance in self._runs:
             if text == _BREAK or appearance in wanted:
-                own = "" if text == _BREAK else appearance.style.override
-                if own != override:
-                    pieces += [_END_OF_OVERRIDE if override else "", own]
-                    override = own
+                own = "" if text == _BREAK else appearance.style.overrides
+                if own != opened:
+                    pieces.append(_switch(opened, own))
+                    opened = own
                 pieces.append(text)
             elif appearance.takes_room:
                 pieces.append(" ")
@@ -62,3 +67,10 @@ class Flow:
         has_override = any(character in whole for character in OVERRIDES.values())
         lines = whole.split(_BREAK) if has_override else [whole.replace(_BREAK, " ")]
         return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+
+
+def _switch(opened: str, wanted: str) -> str:
+    """The characters that lead from one nest of overrides to another."""
+    if wanted.startswith(opened):
+        return wanted.removeprefix(opened)
+    return _END_OF_OVERRIDE + _switch(opened[:-1], wanted)
