@@ -25,6 +25,8 @@ _BUFFERS = np.dtype(
         # measure's value.
         ("buckets", np.uint32, MAX_SLOTS),
         ("details", np.uint32, MAX_SLOTS),
+        # The share of the text's letters that lie in words known to the model.
+        ("known_share", np.float64),
         # For each bucket: the stamp of the last text that had it. And the latest stamp.
         ("stamps", np.uint8, N_BUCKETS + 1),
         ("stamp", np.uint8),

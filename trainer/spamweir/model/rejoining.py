@@ -5,7 +5,7 @@ As in `respacing`, the model's own counts are the dictionary, and lessons do wit
 
 import numpy as np
 
-from spamweir.compiled import at, borrowing, inlined, kernel
+from spamweir.compiled import at, borrowing, kernel
 from spamweir.features.hashing import bucket_for, mix
 from spamweir.features.tokens import NO_BUCKET, FeatureSlots, drop_repeats, list_features
 from spamweir.model.table import ScoringTable, known_total
@@ -16,20 +16,10 @@ from spamweir.text.glyphs import IDEOGRAPH, INVISIBLE, LOWER, SPACE, kind_of
 # Any text has neighbours such as "in to" that make a word by chance. It counts as split only if
 # this share of its words are short and unknown, and this share are halves of known ones.
 SUSPECT_SHARE = 0.25
-SHORT_WORD = 5  # letters
 
 
-@inlined
-def may_have_split_words(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots) -> bool:
-    """Every text takes this step, so it tells words by their length alone, which vectorises."""
-    least = np.float32(known_total(table))
-    words = fragments = 0
-    for token in range(slots.pairs):
-        bucket = buffers.buckets[token]
-        length = np.int32(buffers.stops[token] - buffers.starts[token]) * (bucket != NO_BUCKET)
-        words += length > 1
-        unknown_letters = length * (table.totals[bucket] <= least)
-        fragments += (unknown_letters > 1) & (unknown_letters <= SHORT_WORD)
+@kernel
+def may_be_split(words: int, fragments: int) -> bool:
     return words > 1 and fragments >= SUSPECT_SHARE * words
 
 

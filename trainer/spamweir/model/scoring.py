@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spamweir.compiled import borrowing, kernel
+from spamweir.compiled import borrowing, inlined, kernel
 from spamweir.features.batches import Bounds, TextBatch
 from spamweir.features.buffers import BufferPair, thread_buffers
 from spamweir.features.hashing import bucket_for
 from spamweir.features.tokens import NO_BUCKET, FeatureSlots, drop_repeats, list_features
 from spamweir.messages import PAGE_BREAK, MessagesLike
-from spamweir.model.rejoining import may_have_split_words, rejoin
+from spamweir.model.rejoining import may_be_split, rejoin
 from spamweir.model.reordering import likeliest_order
 from spamweir.model.respacing import respace
 from spamweir.model.table import (
@@ -20,6 +20,7 @@ from spamweir.model.table import (
     RowOdds,
     ScoringTable,
     contribution_of,
+    count_words,
     is_trained,
     normaliser_of,
     prefetch_features,
@@ -124,8 +125,10 @@ def extract_for_scoring(
         slots = respace(table, buffers, slots)
     prefetch_features(table, buffers, slots)
     drop_repeats(buffers, slots)
-    if may_have_split_words(table, buffers, slots):
+    words, fragments = count_words(table, buffers, slots)
+    if may_be_split(words, fragments):
         slots = rejoin(table, buffers, slots)
+        count_words(table, buffers, slots)
     return slots
 
 
@@ -134,11 +137,11 @@ def _usual_ham_features(table: ScoringTable) -> float:
     return float(table.class_totals[HAM] / table.class_weights[HAM])
 
 
-@kernel
+@inlined
 def _has_pages(codes: Codes) -> bool:
     found = False
-    for code in codes:  # With no early exit, this vectorises.
-        found |= code == _PAGE_BREAK
+    for place in range(len(codes)):  # With an index and no early exit, this vectorises.
+        found |= codes[place] == _PAGE_BREAK
     return found
 
 

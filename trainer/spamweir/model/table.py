@@ -29,6 +29,7 @@ KNOWN_WORDS = 0.1, 0.3
 KNOWN_TRIGRAMS = 0.7, 0.9
 LONGEST_KNOWN = 8  # letters that a word counts for, so that one collision cannot excuse base64
 LONGEST_NUMBER = 16  # numbers and punctuation belong to every language, and are not counted
+SHORT_WORD = 5  # letters; an unknown word up to this long may be half of a split one
 FOREIGN = 0.1  # the share of its log-odds that a foreign text keeps
 # A few spams in Chinese make its common characters known. Until good messages have been seen in
 # it too, such a text keeps only this share, unless its trigrams show it to be a near copy.
@@ -109,7 +110,7 @@ def usual_features(table: ScoringTable) -> float:
 
 @inlined
 def weigh_row(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots) -> RowOdds:
-    """The log-odds of the text in the buffers."""
+    """The log-odds of the text in the buffers, after `count_words`."""
     features = 0
     for slot in range(slots.end):  # By itself, this loop vectorises.
         features += buffers.buckets[slot] != NO_BUCKET
@@ -144,22 +145,38 @@ def _sum_contributions(
 
 
 @inlined
-def _familiarity(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots) -> float:
-    """From FOREIGN to 1. Trigrams decide for a text with no spaces, whose words are all new."""
+def count_words(
+    table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots
+) -> tuple[int, int]:
+    """How many distinct words the text has, and how many of them are short and unknown.
+
+    The same pass sets `buffers.known_share`, which `weigh_row` needs.
+    """
     least = known_total(table)
-    known = letters = 0
+    words = fragments = known = letters = 0
     for token in range(slots.pairs):
         bucket, start = buffers.buckets[token], buffers.starts[token]
-        kind, length = kind_of(buffers.glyphs[start]), np.int64(buffers.stops[token] - start)
+        length = np.int64(buffers.stops[token] - start) * (bucket != NO_BUCKET)
+        kind, is_known = kind_of(buffers.glyphs[start]), table.totals[bucket] > least
+        words += length > 1
+        fragments += (length > 1) & (length <= SHORT_WORD) & (not is_known)
         is_number = (kind == DIGIT) & (length <= LONGEST_NUMBER)
-        length *= (bucket != NO_BUCKET) & (kind != PUNCTUATION) & (not is_number)
+        length *= (kind != PUNCTUATION) & (not is_number)
         letters += length
-        known += min(length, LONGEST_KNOWN) * (table.totals[bucket] > least)
-    by_words = _ramp(known / max(letters, 1), KNOWN_WORDS)
+        known += min(length, LONGEST_KNOWN) * is_known
+    buffers.known_share = known / max(letters, 1)
+    return words, fragments
+
+
+@inlined
+def _familiarity(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlots) -> float:
+    """From FOREIGN to 1. Trigrams decide for a text with no spaces, whose words are all new."""
+    by_words = _ramp(buffers.known_share, KNOWN_WORDS)
     if buffers.details[slots.measures + IDEOGRAPH_SHARE] > 1 and not _knows_good_ideographs(table):
         by_words = min(by_words, ONE_SIDED)
     if by_words == 1:
         return by_words
+    least = known_total(table)
     known = trigrams = 0
     for slot in range(slots.trigrams, slots.measures):
         trigrams += buffers.buckets[slot] != NO_BUCKET
