@@ -5,6 +5,7 @@ word to the pair that the word begins, and no feature is ever built as a string.
 """
 
 import numpy as np
+from sklearn.utils import murmurhash3_32
 
 from spamweir.compiled import kernel
 
@@ -14,6 +15,11 @@ ENCODING = "utf-32-le"
 EMPTY = np.uint32(0)  # the state before the first character: scikit-learn's seed
 
 State = np.uint32
+
+
+def bucket_of(feature: str) -> int:
+    """The bucket of a feature that is spelled out. For tables that kernels read."""
+    return abs(int(murmurhash3_32(feature.encode(ENCODING)))) % N_BUCKETS
 
 
 @kernel

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spamweir.compiled import at, borrowing, inlined, kernel
-from spamweir.features.hashing import EMPTY, N_BUCKETS, absorb, bucket_for, mix, scramble
+from spamweir.features.hashing import EMPTY, N_BUCKETS, absorb, bucket_for, bucket_of, mix, scramble
 from spamweir.text.buffers import MAX_PLACES, ScratchBuffers, whole_vectors
 from spamweir.text.folding import fold
 from spamweir.text.glyphs import (
@@ -53,6 +53,20 @@ OPENING_MARK, TRIGRAM_MARK, MEASURE_MARK = map(ord, "＾…＃")
 FIRST_MEASURE, FIRST_VALUE = map(ord, "a0")
 # int(4 * log2(count + 1)), in integers so that every machine agrees.
 QUARTER_OCTAVES = np.array([(n**4).bit_length() - 1 for n in range(1, MAX_PLACES)], np.uint8)
+
+
+def spell_measure(measure: int, value: int) -> str:
+    return chr(FIRST_MEASURE + measure) + chr(FIRST_VALUE + value) + chr(MEASURE_MARK)
+
+
+# Every text has all the measures, and they take few values, so each is hashed only once.
+MEASURE_BUCKETS = np.array(
+    [
+        [bucket_of(spell_measure(measure, value)) for value in range(QUARTER_OCTAVES[-1] + 1)]
+        for measure in range(MEASURES)
+    ],
+    np.uint32,
+)
 
 
 class FeatureSlots(NamedTuple):
@@ -177,19 +191,8 @@ def _add_measures(buffers: ScratchBuffers, size: int, first: int) -> int:
         values[LENGTHS + kind] = QUARTER_OCTAVES[count] // 4
         values[LENGTHS + KINDS + kind] = np.ceil(count * step)
     for measure in range(MEASURES):
-        buffers.buckets[at(first + measure)] = measure_bucket(measure, values[measure])
+        buffers.buckets[at(first + measure)] = MEASURE_BUCKETS[measure, values[measure]]
     return first + MEASURES
-
-
-@inlined
-def measure_bucket(measure: int, value: int) -> int:
-    state = absorb(absorb(EMPTY, FIRST_MEASURE + measure), FIRST_VALUE + value)
-    return bucket_for(absorb(state, MEASURE_MARK), 3)
-
-
-def spell_measure(measure: int, value: int) -> str:
-    """The feature that `measure_bucket` hashes."""
-    return chr(FIRST_MEASURE + measure) + chr(FIRST_VALUE + value) + chr(MEASURE_MARK)
 
 
 @inlined

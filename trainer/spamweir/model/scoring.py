@@ -75,18 +75,23 @@ class Scorer:
         for row, text in batch.overridden.items():
             typed, (start, stop) = code_points(text), batch.bounds[row : row + 2]
             codes[start:stop] = typed[likeliest_order(self.table, typed)]
-        return _score_rows(GLYPH_TABLE, codes, batch.bounds, self.table, thread_buffers())
+        scores = np.empty(len(batch))
+        _score_rows(GLYPH_TABLE, codes, batch.bounds, self.table, thread_buffers(), scores)
+        return scores
 
 
-@kernel
+@borrowing
 def _score_rows(
-    glyph_table: Glyphs, codes: Codes, bounds: Bounds, table: ScoringTable, scratch: BufferPair
-) -> Floats:
-    scores = np.empty(len(bounds) - 1)
+    glyph_table: Glyphs,
+    codes: Codes,
+    bounds: Bounds,
+    table: ScoringTable,
+    scratch: BufferPair,
+    scores: Floats,
+) -> None:
     for row in range(len(scores)):
         judgement, _ = judge(glyph_table, codes[bounds[row] : bounds[row + 1]], table, scratch)
         scores[row] = score_of(judgement, table)
-    return scores
 
 
 @kernel

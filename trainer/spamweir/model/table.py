@@ -6,7 +6,7 @@ import numpy as np
 
 from spamweir.compiled import at, inlined, kernel, prefetch
 from spamweir.features.hashing import N_BUCKETS
-from spamweir.features.tokens import IDEOGRAPH_SHARE, NO_BUCKET, FeatureSlots, measure_bucket
+from spamweir.features.tokens import IDEOGRAPH_SHARE, MEASURE_BUCKETS, NO_BUCKET, FeatureSlots
 from spamweir.text.buffers import ScratchBuffers
 from spamweir.text.glyphs import DIGIT, PUNCTUATION, kind_of
 
@@ -187,7 +187,7 @@ def _familiarity(table: ScoringTable, buffers: ScratchBuffers, slots: FeatureSlo
 @kernel
 def _knows_good_ideographs(table: ScoringTable) -> bool:
     """Whether enough of the ham's weight lies outside the messages that have no ideographs."""
-    bucket = measure_bucket(IDEOGRAPH_SHARE, 0)
+    bucket = MEASURE_BUCKETS[IDEOGRAPH_SHARE, 0]
     odds = np.exp(np.float64(table.log_ratios[bucket]))
     ham_without = (table.totals[bucket] + 2 * ALPHA) / (1 + odds) - ALPHA
     return bool(table.class_weights[HAM] - ham_without >= ENOUGH_WEIGHT / 2)
