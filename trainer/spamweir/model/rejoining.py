@@ -3,11 +3,10 @@
 As in `respacing`, the model's own counts are the dictionary, and lessons do without this step.
 """
 
-import numpy as np
 
 from spamweir.compiled import at, borrowing, kernel
 from spamweir.features.hashing import bucket_for, mix
-from spamweir.features.tokens import NO_BUCKET, FeatureSlots, drop_repeats, list_features
+from spamweir.features.tokens import FeatureSlots, drop_repeats, list_features
 from spamweir.model.table import ScoringTable, known_total
 from spamweir.text.buffers import ScratchBuffers
 from spamweir.text.folding import drop_hidden
