@@ -99,3 +99,9 @@ def test_a_label_is_skipped_without_spam_label_and_must_occur(rows):
     assert rows(content, skip_labels=["unsure"]) == [("win now", True)]
     with pytest.raises(UserError, match="No row has the label 'usure' given by --skip-label"):
         rows(content, skip_labels=["unsure", "usure"])
+
+
+@pytest.mark.parametrize("form", ["{}", "m-100{}", "<{}@example.org>"])
+def test_ids_in_a_column_named_message_are_no_text(rows, form):
+    with pytest.raises(UserError, match="found no text column"):
+        rows("message,label\n" + "".join(f"{form.format(n)},spam\n" for n in range(2, 7)))

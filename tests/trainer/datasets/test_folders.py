@@ -77,6 +77,7 @@ def test_a_damaged_file_in_a_folder_is_named(tmp_path):
         ("spam.txt", "ham.txt"),
         ("spam-samples.txt", "ham-samples.txt"),
         ("SPAM_2026.TXT", "Not spam 2026.txt"),
+        ("Spam-ru.txt", "Ham-ru.txt"),
         ("spam/spam.txt", "ham/ham.txt"),
         ("lists/train.spam.txt", "lists/train.non-spam.txt"),
     ],
@@ -89,10 +90,23 @@ def test_lists_in_a_folder_read_as_when_named(fill, folder, spam, ham):
     assert set(expected) < set(read_messages(fill(files, "unlabelled"))[0].texts)
 
 
-@pytest.mark.parametrize("name", ["spam-and-ham.txt", "hamlet.txt", "spam-filter/messages.txt"])
+@pytest.mark.parametrize(
+    "name",
+    ["spam-and-ham.txt", "hamlet.txt", "spam-filter/a.txt", "spam-free.txt", "spam_dataset.txt"],
+)
 def test_a_name_that_only_mentions_a_label_gives_none(fill, name):
     with pytest.raises(UserError, match="has no labels"):
         pairs(fill({name: "hello there\n"}) / name)
+
+
+def test_a_page_about_spam_beside_the_lists_is_no_spam(fill):
+    root = fill({"spam.txt": "win\n", "ham.txt": "hi\n", "about-the-spam.md": "Collected in May\n"})
+    assert pairs(root) == {"win": True, "hi": False}
+
+
+def test_every_file_of_a_maildir_is_mail(fill):
+    root = fill({".Junk/cur/1700000000.M1.host": "Subject: =?utf-8?q?You_won?=\n\nClaim it"})
+    assert pairs(root) == {"You won\nClaim it": True}
 
 
 def test_numbered_files_are_one_message_each(fill):

@@ -58,10 +58,25 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(rows, content, name):
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le", "utf-8-sig"])
-@pytest.mark.parametrize("ascii_rows", [0, 60_000])
-def test_encodings_however_late_they_show(rows, encoding, ascii_rows):
-    lines = ["see you at noon today,0\n"] * ascii_rows + [f"{t},{s:d}\n" for t, s in CHINESE]
-    assert rows("".join(lines).encode(encoding))[ascii_rows:] == CHINESE
+def test_encodings(rows, encoding):
+    assert rows("".join(f"{t},{s:d}\n" for t, s in CHINESE).encode(encoding)) == CHINESE
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+def test_an_encoding_that_shows_late(rows, encoding):
+    content = "see you at noon today,0\n" * 60_000 + "Win “£100” now,1\n"
+    assert rows(content.encode(encoding))[-1] == ("Win “£100” now", True)
+
+
+def test_a_charset_that_one_message_declares_does_not_overrule_utf8(rows):
+    content = "<meta charset=koi8-r>,1\n" + "see you at noon today,0\n" * 60_000 + "Привет,0\n"
+    assert rows(content)[-1] == ("Привет", False)
+
+
+def test_a_code_page_is_reported_with_words_to_check_it_by(rows):
+    notes, content = [], "see you at noon today,0\n" * 50 + "You won £100,1\n"
+    rows(content.encode() + b"It costs \xa35,0\n", note=notes.append)
+    assert "Windows-1252 (if 'Â£100,1' is garbled, give --encoding)" in notes[0]
 
 
 texts = st.text(st.sampled_from('ab1 ,;|\t"\n\\é免😀'), min_size=1).filter(str.strip)
@@ -209,7 +224,7 @@ def test_public_files_load_with_no_flags(corpora, name, spam, ham):
     assert all(corpus.texts)
 
 
-@pytest.mark.parametrize("text", ["Win £100 now", "आपने इनाम जीता है", "a real \ufffd sign £"])
+@pytest.mark.parametrize("text", ["恭喜您获得一等奖", "Вы выиграли приз", "a real \ufffd sign £"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_stray_byte_in_utf8_is_named_and_garbles_nothing(rows, text, encoding):
     content = (f"spam,{text}\n" * 900).encode(encoding) + b"ham,\xa35\nham,ok\n"

@@ -66,8 +66,8 @@ def read_messages(path: Path, options: ReadOptions | None = None) -> tuple[Messa
 
 
 def _tables(paths: Sequence[Path], options: ReadOptions) -> Iterator[Table]:
+    options = replace(options, file_names={path.name.lower() for path in paths})
     for table in chain.from_iterable(read_tables(path, options) for path in paths):
-        if not all(table.texts):
-            empty = [index for index, text in enumerate(table.texts) if not text]
-            table.note_rows("rows with no text", empty, options)
+        empty = [index for index, text in enumerate(table.texts) if not text]
+        table.note_rows("rows with no text", empty, options)
         yield table

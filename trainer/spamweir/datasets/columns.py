@@ -23,7 +23,7 @@ ID_NAMES = ("id", "messageid", "commentid", "编号")  # In order of preference.
 _ANY_ID = re.compile(
     r"(?:(?i:(?:^|[\W_])(?:(?:uu|gu)?id|no\.?|number|index))|[a-z]I[dD]|[编序]号)$"
 )
-_NUMBERS = re.compile(r"(?:\d++ ?){10,}+")  # Ids or counts, even in a column named "message".
+_CODES = re.compile(r"(?:(?=\S*\d)[!-~]++\n?){5,}+")  # Ids, even in a column named "message".
 _MAX_ONE_WORD_TEXTS = 4  # A longer column with no sentence in it holds names or codes.
 _MAX_CLASSES = 10
 _MAX_NAMES_SHOWN = 12
@@ -97,7 +97,7 @@ class ColumnSample:
         columns = [i for i in range(len(self.names)) if i not in label]
         subjects = [i for i in self._named(_SUBJECT_NAMES) if i in columns]
         named = [i for i in self._named({"text"}) or self._named(TEXT_NAMES) if i in columns]
-        named = [i for i in named if not _NUMBERS.fullmatch(" ".join(self.filled(i)))]
+        named = [i for i in named if not _CODES.fullmatch("\n".join(self.filled(i)))]
         bodies = named or [i for i in columns if i not in subjects and self._is_text(i, options)]
         bodies = [i for i in bodies if not self.holds_labels(i, options)] or named
         # One column is the text if it has over twice the prose of any other.

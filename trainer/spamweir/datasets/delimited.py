@@ -62,7 +62,7 @@ class _Attempt:
 
     def read(self, options: ReadOptions) -> Table:
         rows, start, separator = self.rows(), self.layout.start, self.separator + " " * self.padded
-        how = f"{self.file.encoding}, separated by {SEPARATORS[self.separator]}"
+        how = f"{self.file.describe()}, separated by {SEPARATORS[self.separator]}"
         try:
             table = self.layout.read(islice(rows, start, None), separator, how, options)
         except csv.Error as error:
@@ -86,7 +86,7 @@ def read_delimited(file: TextFile, suffix: str, options: ReadOptions) -> Table:
     attempts = {each: _Attempt(file, each, '"', options) for each in SEPARATORS}
     best = max(attempts.values(), key=lambda each: (each.layout.recognised, each.regularity))
     is_table = suffix in (".csv", ".tsv") or options.text_columns or options.label_column
-    needs_labels = options.labelled and not label_in_name(Path(file.name).name, options, True)
+    needs_labels = options.labelled and not label_in_name(Path(file.name).name, options)
     if best.could_be_prose() and not (is_table or (needs_labels and best.layout.recognised)):
         return read_lines(file, options)
     if best.layout.width == 1 or not (best.layout.recognised or best.regularity >= _MIN_REGULARITY):

@@ -9,8 +9,15 @@ from pathlib import Path
 
 from spamweir.charsets import TextFile
 from spamweir.datasets.labels import CLASS_NAMES, HAM, label_in_name
-from spamweir.datasets.mailboxes import holds_mail, split_mails
-from spamweir.datasets.table import Load, NoMessagesError, ReadOptions, Table, has_table_suffix
+from spamweir.datasets.mailboxes import holds_mail, is_in_maildir, split_mails
+from spamweir.datasets.table import (
+    TABLE_SUFFIXES,
+    Load,
+    NoMessagesError,
+    ReadOptions,
+    Table,
+    suffix_of,
+)
 from spamweir.errors import UserError
 from spamweir.mail import mail_text
 
@@ -18,7 +25,6 @@ Reader = Callable[[Path, bytes, Load, ReadOptions], list[Table]]
 
 _FEW_FILES = 10  # Among so few, a file with any name may be the table.
 _SYSTEM_NAMES = ("._", "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS")
-_MAILDIR_MAIL = re.compile(r"cur/.*|new/\d{9,}\..*")
 
 
 def list_files(folder: Path) -> Iterator[Path]:
@@ -28,7 +34,7 @@ def list_files(folder: Path) -> Iterator[Path]:
 
 def label_files(root: Path, paths: list[Path], options: ReadOptions) -> dict[Path, str]:
     """The files to read, in order, each with the label of its nearest labelled folder, or ""."""
-    mails = {path for path in paths if _MAILDIR_MAIL.fullmatch(f"{path.parent.name}/{path.name}")}
+    mails = set(filter(is_in_maildir, paths))
     boxes = {mail.parent.parent for mail in mails}
     inboxes = {box for box in boxes if box == root or box.name.lower() in ("maildir", "inbox")}
     # All else in a Maildir is the server's own. Its subfolders start with a dot.
@@ -72,13 +78,14 @@ def read_folder(
     # In a series such as `spam-1.txt`, `spam-2.txt`, each file is one message.
     is_numbered = len({re.sub(r"\d+", "0", str(path)) for path in labels}) < len(labels)
     series = {path for path in labels if is_numbered and re.search(r"\d", path.name)}
-    owns = {path: label_in_name(path.name, options, options.labelled) for path in labels}
-    has_hint = any(labels[path] or owns[path] or has_table_suffix(path) for path in labels)
+    owns = {path: label_in_name(path.name, options) for path in labels}
+    has_hint = any(labels[p] or owns[p] or suffix_of(p) in TABLE_SUFFIXES for p in labels)
     tries_all = options.labelled and not has_hint and len(labels) <= _FEW_FILES
     tables, rows, skipped = list[Table](), list[tuple[str, str, str]](), []
     for path, label in labels.items():
-        name, own, is_table = path.relative_to(root).as_posix(), owns[path], has_table_suffix(path)
-        is_list = own and label in ("", label_in_name(path.name, options)) and path not in series
+        name, own = path.relative_to(root).as_posix(), owns[path]
+        is_table = suffix_of(path) in TABLE_SUFFIXES
+        is_list = own and label in ("", own) and path not in series
         if options.labelled and not (label or own or is_table or tries_all):
             skipped.append(name)
         elif holds_mail(path, data := load(path), options):

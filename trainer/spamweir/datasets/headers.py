@@ -1,7 +1,6 @@
 """Which of a table's first rows that are not empty is its header, and where its data begins."""
 
 import re
-import unicodedata
 
 from spamweir.datasets.columns import ID_NAMES, LABEL_NAMES, TEXT_NAMES
 from spamweir.datasets.labels import BOOLEAN_LABELS, is_label, normalise
@@ -9,8 +8,9 @@ from spamweir.datasets.table import ReadOptions, Row
 
 TITLE_LINES = 2  # Up to this many leading rows of one cell are assumed to be a title.
 _MAX_TITLE_ROWS = 30
-_NAME = re.compile(r"\s*[\w.()/#?-]{0,30}(?: [\w.()/#?-]{1,30}){0,2}\s*")
-_WORD = re.compile(r"\s*(?:[^\W\d]\w{0,30})?\s*")
+_LETTER = r"\w\u0300-\u1dff"  # `\w` alone lacks the vowel signs of Hindi or Thai.
+_NAME = re.compile(rf"\s*[{_LETTER}.()/#?-]{{0,30}}(?: [{_LETTER}.()/#?-]{{1,30}}){{0,2}}\s*")
+_WORD = re.compile(rf"\s*(?:[^\W\d][{_LETTER}]{{0,30}})?\s*")
 
 
 def filled_cells(row: Row) -> int:
@@ -35,7 +35,7 @@ def find_header(rows: list[Row], labels: list[int], options: ReadOptions) -> tup
             best = max(best, (names + names_spam, number))
     if best[0]:
         return rows[best[1]], best[1] + 1, True
-    is_words = len(rows) > 1 and filled_cells(rows[0]) > 1 and _all_match(_WORD, rows[0])
+    is_words = len(rows) > 1 and filled_cells(rows[0]) > 1 and all(map(_WORD.fullmatch, rows[0]))
     if (is_words and first is None) or (rows and _numbers_columns(rows[0])):
         return rows[0], 1, False
     if first is None:
@@ -47,7 +47,7 @@ def find_header(rows: list[Row], labels: list[int], options: ReadOptions) -> tup
     above = [i for i in above if i < first]
     header = rows[above[-1]] if above else []
     # A header has short names, or else a question such as "Is this spam?" above the labels.
-    if header and (_all_match(_NAME, header) or len(_cell(header, labels[0]).split()) > 2):
+    if header and (all(map(_NAME.fullmatch, header)) or len(_cell(header, labels[0]).split()) > 2):
         return header, above[-1] + 1, False
     return [], min(above, default=first), False
 
@@ -67,9 +67,3 @@ def _numbers_columns(row: Row) -> bool:
     """Whether the row is pandas' default header (0, 1 and so on), which looks like labels."""
     cells = row[1:] if row[0] == "" else row
     return len(cells) > 1 and cells == [str(number) for number in range(len(cells))]
-
-
-def _all_match(pattern: re.Pattern[str], row: Row) -> bool:
-    """Combining marks are ignored: `\\w` does not match the vowel signs of Hindi or Thai."""
-    cells = ("".join(c for c in cell if unicodedata.category(c)[0] != "M") for cell in row)
-    return all(map(pattern.fullmatch, cells))

@@ -26,9 +26,10 @@ BOOLEAN_LABELS = {
 _KNOWN = CLASS_NAMES | BOOLEAN_LABELS | {"": NO_LABEL}
 _PUNCTUATION = re.compile(r"""[\s_.'"\ufeff-]+""")
 # What may stand beside the label in a folder's name, as in `easy_ham_2` or `.INBOX.Junk`.
-_FILLER = re.compile(r"easy|hard|inbox|sms|train|test|(?:sample|example|message|e?mail)s?|\d+")
+_FILLER = re.compile(
+    r"easy|hard|inbox|sms|train|test|(?:sample|example|message|text|list|e?mail)s?|\d+"
+)
 _SUFFIXES = re.compile(r"(?i)(?:\.(?:txt|eml|mbox|zip))?(?:\.gz)?$")
-_WORD = re.compile(r"(?i)(?:no[nt]?[\W_]|не[\W_])?[^\W\d_]+")  # "not spam" is one word.
 _MAX_WORD_LENGTH = 64
 _MAX_LABELS_SHOWN = 100
 
@@ -46,21 +47,23 @@ def is_label(cell: str, options: ReadOptions) -> bool:
     return bool(word) and (word in _KNOWN or _is_given(word, options))
 
 
-def label_in_name(name: str, options: ReadOptions, any_words: bool = False) -> str:
-    """The label that a name stands for, or "". `any_words` allows any others beside the label."""
-    if _is_given(normalise(name := _SUFFIXES.sub("", name)), options):
-        return name
-    words = (_FILLER.sub("", normalise(w)) for w in (_WORD.findall(name) if any_words else [name]))
-    found = {CLASS_NAMES[word]: word for word in words if word in CLASS_NAMES}
-    return found.popitem()[1] if len(found) == 1 else ""
+def label_in_name(name: str, options: ReadOptions) -> str:
+    """The label that a name stands for, or ""."""
+    if _is_given(word := normalise(stem := _SUFFIXES.sub("", name)), options):
+        return stem
+    # Unknown words count only in a pair, as with `ham-ru.txt`. Alone, `spam-free.txt` is no spam.
+    for label, other in ("spam", "ham"), ("ham", "spam"):
+        if label in word and name.lower().replace(label, other) in options.file_names:
+            return label
+    return word if (word := _FILLER.sub("", word)) in CLASS_NAMES else ""
 
 
 def label_of_file(path: Path, options: ReadOptions) -> str:
     """The label that a file's own name, or else its folder's, gives to all its messages."""
-    label = label_in_name(path.name, options, True) or label_in_name(path.parent.name, options)
+    label = label_in_name(path.name, options) or label_in_name(path.parent.name, options)
     if label or (options.spam_labels and suffix_of(path) == ".mbox"):
         return label or path.stem
-    raise NoMessagesError(f"{path} has no labels: no label column, and no spam or ham in its name.")
+    raise NoMessagesError(f"{path} has no labels: no label column, and no name such as spam.txt.")
 
 
 def require_given_labels(tables: list[Table], options: ReadOptions) -> None:

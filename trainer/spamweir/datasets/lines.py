@@ -30,7 +30,7 @@ def read_lines(file: TextFile, options: ReadOptions, fasttext: bool = False) -> 
     elif options.labelled:
         label = label_of_file(Path(file.name), options)
         table.labels.extend(label if text.strip() else "" for text in texts)
-    options.note(f"{file.name}: {file.encoding}, one message on each line")
+    options.note(f"{file.name}: {file.describe()}, one message on each line")
     return table
 
 

@@ -4,14 +4,7 @@ import re
 from pathlib import Path
 
 from spamweir.datasets.labels import label_of_file
-from spamweir.datasets.table import (
-    SAMPLE_ROWS,
-    ReadOptions,
-    Row,
-    Table,
-    has_table_suffix,
-    suffix_of,
-)
+from spamweir.datasets.table import SAMPLE_ROWS, TABLE_SUFFIXES, ReadOptions, Row, Table, suffix_of
 from spamweir.mail import mail_id, mail_text
 
 # What opens each mail of an mbox: "From " with a time or with nothing but a sender, then a header.
@@ -25,12 +18,16 @@ _HEADER_BLOCK = re.compile(rb"(?:\xef\xbb\xbf)?(?:[!-9;-~]++:.*+\n(?:[ \t].*+\n)
 _MAIL_FIELD = re.compile(rb"(?im)^(?:from|received|message-id|mime-version|content-type):")
 
 
+def is_in_maildir(path: Path) -> bool:
+    return bool(re.fullmatch(r"cur/.*|new/\d{9,}\..*", f"{path.parent.name}/{path.name}"))
+
+
 def holds_mail(path: Path, data: bytes, options: ReadOptions) -> bool:
-    if has_table_suffix(path):
+    if suffix_of(path) in TABLE_SUFFIXES:
         return False
     if options.format:  # Even then, JSON and a TREC index are not mail but lead to it.
         return options.format == "email" and not data.startswith((b"{", b"spam ", b"ham "))
-    return suffix_of(path) in (".eml", ".mbox") or _is_mail(data)
+    return suffix_of(path) in (".eml", ".mbox") or is_in_maildir(path) or _is_mail(data)
 
 
 def read_mailbox(path: Path, data: bytes, options: ReadOptions) -> Table:

@@ -37,7 +37,7 @@ def read_json(file: TextFile, is_document: bool, options: ReadOptions) -> Table:
         cells = [record.get(key) for record in chain(head, records) for key in keys]
         return [cells[i :: len(keys)] for i in range(len(keys))]
 
-    return _read(file.name, head, fetch, f"{file.encoding}, JSON", options)
+    return _read(file.name, head, fetch, f"{file.describe()}, JSON", options)
 
 
 def read_parquet(name: str, data: bytes, options: ReadOptions) -> Table:
@@ -50,6 +50,7 @@ def read_parquet(name: str, data: bytes, options: ReadOptions) -> Table:
         for batch in arro3.io.read_parquet(data, batch_size=SAMPLE_ROWS):
             batches.append(batch)
             require_within_limit(name, size := size + batch.nbytes)
+        head: Any = batches[0].to_struct_array().to_pylist() if batches else []
     except (UserError, KeyboardInterrupt):
         raise
     except BaseException as error:  # arro3 reports a bad footer as a panic, which is no Exception.
@@ -58,7 +59,6 @@ def read_parquet(name: str, data: bytes, options: ReadOptions) -> Table:
     def fetch(keys: list[str]) -> list[list[object]]:
         return [[cell for batch in batches for cell in batch[key].to_pylist()] for key in keys]
 
-    head: Any = batches[0].to_struct_array().to_pylist() if batches else []
     return _read(name, head, fetch, "Parquet", options)
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from spamweir.charsets import TextFile
@@ -28,16 +29,18 @@ _OTHER_START = re.compile(
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     """The tables in a file, in standard input, in a folder, or in a zip file as in a folder."""
     try:
-        if path.is_dir():
-            labels = label_files(path, list(list_files(path)), options)
-            return read_folder(path, labels, _load, _read_file, options)
-        data = gunzip(path, sys.stdin.buffer.read()) if path == Path("-") else _load(path)
-        path = Path("standard input") if path == Path("-") else path
-        if not (data.startswith(_ZIP) and (files := unzip(path, data))):
-            return _read_file(path, data, _load, options)
-        if len(labels := label_files(path, list(files), options)) == 1:
-            return _read_file(min(labels), files[min(labels)], files.__getitem__, options)
-        return read_folder(path, labels, files.__getitem__, _read_file, options)
+        if is_folder := path.is_dir():
+            paths, load = list(list_files(path)), _load
+        else:
+            data = gunzip(path, sys.stdin.buffer.read()) if path == Path("-") else _load(path)
+            path = Path("standard input") if path == Path("-") else path
+            if not (data.startswith(_ZIP) and (files := unzip(path, data))):
+                return _read_file(path, data, _load, options)
+            paths, load = list(files), files.__getitem__
+        options = replace(options, file_names={each.name.lower() for each in paths})
+        if len(labels := label_files(path, paths, options)) == 1 and not is_folder:
+            return _read_file(min(labels), load(min(labels)), load, options)
+        return read_folder(path, labels, load, _read_file, options)
     except OSError as error:
         raise UserError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
 

@@ -1,6 +1,6 @@
 """What every reader is given, and what it returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,6 +9,7 @@ from spamweir.errors import UserError
 
 SAMPLE_ROWS = 500
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".parquet", *JSON_SUFFIXES)
 _MAX_QUOTE_LENGTH = 40
 
 Row = list[str]
@@ -30,6 +31,7 @@ class ReadOptions:
     format: Literal["json", "text", "email"] | None = None
     encoding: str | None = None
     labelled: bool = True
+    file_names: Container[str] = ()  # Of all that is read together, in lower case.
     note: Callable[[str], object] = lambda _: None
 
 
@@ -51,10 +53,6 @@ class Table:
 
 def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def has_table_suffix(path: Path) -> bool:
-    return suffix_of(path) in (".csv", ".tsv", ".xls", ".xlsx", ".ods", ".parquet", *JSON_SUFFIXES)
 
 
 def cell_text(value: object) -> str:

@@ -3,7 +3,6 @@
 As in `respacing`, the model's own counts are the dictionary, and lessons do without this step.
 """
 
-
 from spamweir.compiled import at, borrowing, kernel
 from spamweir.features.hashing import bucket_for, mix
 from spamweir.features.tokens import FeatureSlots, drop_repeats, list_features
