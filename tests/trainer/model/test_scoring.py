@@ -123,6 +123,14 @@ def test_an_override_is_read_as_whichever_client_shows_words(scorer, clean):
     assert scorer.score([clean, *written]).tolist() == scorer.score([clean] * 5).tolist()
 
 
+@pytest.mark.parametrize("text", ["זכית בפרס גדול, לחץ כאן", "لقد ربحت جائزة، اضغط هنا"])
+def test_a_right_to_left_script_scores_alike_behind_any_control(text):
+    model = trained_model()
+    teach(model, [text], True, 2)
+    written = [f"\u202b{text}\u202c", f"\u202e{text}\u202c", f"\u202d{text[::-1]}\u202c"]
+    assert len(set(model.scorer().score([text, *written]))) == 1
+
+
 def test_what_the_model_has_never_seen_is_unsure(scorer):
     assert verdicts(scorer, [*FOREIGN, *base64_blocks(100, Random(0)), "", "🦊🦊"]) == {"unsure"}
 

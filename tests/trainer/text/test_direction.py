@@ -27,6 +27,8 @@ def drawn(text, reach=Reach.LINE):
         ("<d[b)c]a", "abcd"),
         ("))]ab<)cd<", "abcd"),
         ("<ba\ncd)", "ab\ncd"),
+        (">+1 555) שלום", "+1 555 שלום"),
+        (f"a>{'فزت بجائزة!'[::-1]})b", "aفزت بجائزة!b"),
     ],
 )
 def test_the_order_is_that_in_which_a_client_draws(text, expected):

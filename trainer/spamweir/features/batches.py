@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamweir.messages import Messages, MessagesLike
-from spamweir.text.direction import OVERRIDE, display_order
+from spamweir.text.direction import display_order, has_override
 from spamweir.text.glyphs import Codes, code_points
 
 Bounds = NDArray[np.int64]  # item i of a batch runs from bounds[i] to bounds[i + 1]
@@ -32,8 +32,8 @@ class TextBatch:
         np.add.accumulate(np.fromiter(map(len, texts), np.int64, len(texts)), out=bounds[1:])
         joined = "".join(texts)
         codes, overridden = code_points(joined), {}
-        if OVERRIDE in joined:
-            overridden = {row: text for row, text in enumerate(texts) if OVERRIDE in text}
+        if has_override(joined):
+            overridden = {row: text for row, text in enumerate(texts) if has_override(text)}
         for row in overridden:
             own = codes[bounds[row] : bounds[row + 1]]
             own[:] = own[display_order(own)]

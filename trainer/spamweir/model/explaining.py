@@ -15,7 +15,7 @@ from spamweir.model.scoring import Floats, Scorer, extract_for_scoring, judge, s
 from spamweir.model.table import ScoringTable, contribution_of, normaliser_of
 from spamweir.model.verdicts import NO_OPINION
 from spamweir.text.buffers import ScratchBuffers
-from spamweir.text.direction import OVERRIDE, Places
+from spamweir.text.direction import Places, has_override
 from spamweir.text.glyphs import GLYPH_TABLE, IDEOGRAPH, Codes, Glyphs, code_points, kind_of
 
 PRIOR = 0.0  # the model starts every message at even odds
@@ -51,11 +51,11 @@ def explain(scorer: Scorer, message: Message) -> Explanation:
     if not scorer.trained:
         return Explanation(NO_OPINION, PRIOR, [], 0.0)
     text, codes = message.text, code_points(message.text)
-    if OVERRIDE in text:
+    if has_override(text):
         order = likeliest_order(scorer.table, codes)
         codes = codes[order]
     spans, contributions, rest = _pieces(GLYPH_TABLE, codes, scorer.table, thread_buffers())
-    if OVERRIDE in text:
+    if has_override(text):
         spans, contributions = _as_typed(spans, contributions, order)
     pieces = [
         Piece(text[start:stop], start, stop, contribution)

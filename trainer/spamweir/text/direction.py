@@ -1,7 +1,8 @@
 """Direction overrides, which make a client draw "eerf" as "free".
 
-Each stretch that a right-to-left override governs is turned round where it stands. Unicode's full
-algorithm (UAX #9) may also swap neighbouring stretches, which changes only the order of words.
+Each stretch that a right-to-left override governs is turned round where it stands, and so is Hebrew
+or Arabic behind a left-to-right one. Unicode's full algorithm (UAX #9) may also swap neighbouring
+stretches, which changes only the order of words.
 """
 
 from enum import IntEnum
@@ -13,10 +14,11 @@ from spamweir.compiled import kernel
 
 OVERRIDE = "\N{RIGHT-TO-LEFT OVERRIDE}"
 
-RLO = ord(OVERRIDE)
-EMBEDDINGS, END_OF_EMBEDDING = (0x202A, 0x202B, 0x202D, RLO), 0x202C
+LRO, RLO = 0x202D, ord(OVERRIDE)
+EMBEDDINGS, END_OF_EMBEDDING = (0x202A, 0x202B, LRO, RLO), 0x202C
 ISOLATES, END_OF_ISOLATE = (0x2066, 0x2067, 0x2068), 0x2069
 LINE_ENDS = tuple(map(ord, "\n\r\x1c\x1d\x1e\x85\u2029"))
+RIGHT_TO_LEFT = 0x590, 0x900  # the blocks of Hebrew, Arabic and their neighbours
 
 Places = NDArray[np.int32]
 
@@ -29,8 +31,12 @@ class Reach(IntEnum):
     NONE = 2  # the client removes overrides
 
 
+def has_override(text: str) -> bool:
+    return OVERRIDE in text or chr(LRO) in text
+
+
 def display_order(codes: NDArray[np.uint32], reach: Reach = Reach.LINE) -> Places:
-    """The places of `codes`, in the order in which a client draws them from left to right."""
+    """The places of `codes`, in the order in which a reader meets them on the screen."""
     if reach == Reach.NONE:
         return np.arange(len(codes), dtype=np.int32)
     return _order(codes, _scope_stops(codes, reach == Reach.LINE))
@@ -67,13 +73,26 @@ def _order(codes: NDArray[np.uint32], stops: Places) -> Places:
     order = np.empty(len(codes), np.int32)
     offset, step, stop = 0, 1, len(codes)
     outer = [(offset, step, stop)]
-    for place, code in enumerate(codes):
+    for place in range(len(codes)):
         while place == stop:
             offset, step, stop = outer.pop()
         order[offset + step * place] = place
         if stops[place] > place + 1:
             outer.append((offset, step, stop))
             stop = int(np.int64(stops[place]))
-            if (code == RLO) != (step < 0):
+            if _reverses(codes, place) != (step < 0):
                 offset, step = offset + step * (place + stop), -step
     return order
+
+
+@kernel
+def _reverses(codes: NDArray[np.uint32], opener: int) -> bool:
+    """Whether the scope that opens here is read from its last character to its first."""
+    if codes[opener] != LRO:
+        return bool(codes[opener] == RLO)
+    for code in codes[opener + 1 :]:
+        if code in EMBEDDINGS or code == END_OF_EMBEDDING or code in LINE_ENDS:
+            break
+        if RIGHT_TO_LEFT[0] <= code < RIGHT_TO_LEFT[1]:
+            return True
+    return False

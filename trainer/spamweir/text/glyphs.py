@@ -12,7 +12,7 @@ from spamweir.compiled import kernel
 from spamweir.memory import sparse_zeros
 from spamweir.text import unicode
 from spamweir.text.characters import FILLERS, Kind, kind, plain
-from spamweir.text.direction import OVERRIDE, display_order
+from spamweir.text.direction import display_order, has_override
 
 Codes = NDArray[np.uint32]
 Glyphs = NDArray[np.int64]
@@ -61,7 +61,7 @@ def without_padding(text: str) -> str:
     It folds to the same glyphs.
     """
     codes = code_points(text)
-    if OVERRIDE in text:
+    if has_override(text):
         codes = codes[display_order(codes)]
     codes = _with_fillers_as_spaces(GLYPH_TABLE, codes)
     codes = codes[GLYPH_TABLE[0][codes] & INVISIBLE == 0]
