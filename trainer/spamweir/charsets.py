@@ -17,6 +17,7 @@ class TextFile(NamedTuple):
     name: str
     data: bytes
     encoding: str
+    is_guess: bool = False
 
     @classmethod
     def detect(
@@ -35,7 +36,7 @@ class TextFile(NamedTuple):
             raise UserError(f"{name} is binary ({found['mime_type']}). Unpack it, or export CSV.")
         if found["confidence"] < least:
             raise cls(name, data, "utf-8").damage()
-        return cls(name, data, encoding)
+        return cls(name, data, encoding, not encoding.lower().startswith(("utf", "ascii")))
 
     def lines(self) -> io.TextIOWrapper:
         """Reading raises UnicodeError if the file is damaged."""
@@ -43,7 +44,7 @@ class TextFile(NamedTuple):
 
     def describe(self) -> str:
         """The encoding. Any bytes may fit a code page, so that comes with words to check it by."""
-        lines = () if self.encoding.lower().startswith(("utf", "ascii")) else self.lines()
+        lines = self.lines() if self.is_guess else ()
         words = next(filter(None, map(re.compile(r"\S{0,9}[^\0-\x7f].{0,15}").search, lines)), None)
         return self.encoding + (f" (if {words[0]!r} is garbled, give --encoding)" if words else "")
 

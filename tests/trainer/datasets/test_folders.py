@@ -92,7 +92,14 @@ def test_lists_in_a_folder_read_as_when_named(fill, folder, spam, ham):
 
 @pytest.mark.parametrize(
     "name",
-    ["spam-and-ham.txt", "hamlet.txt", "spam-filter/a.txt", "spam-free.txt", "spam_dataset.txt"],
+    [
+        "spam-and-ham.txt",
+        "hamlet.txt",
+        "spam-filter/a.txt",
+        "spam-free.txt",
+        "spam_set.txt",
+        "march_ams",
+    ],
 )
 def test_a_name_that_only_mentions_a_label_gives_none(fill, name):
     with pytest.raises(UserError, match="has no labels"):
@@ -102,6 +109,11 @@ def test_a_name_that_only_mentions_a_label_gives_none(fill, name):
 def test_a_page_about_spam_beside_the_lists_is_no_spam(fill):
     root = fill({"spam.txt": "win\n", "ham.txt": "hi\n", "about-the-spam.md": "Collected in May\n"})
     assert pairs(root) == {"win": True, "hi": False}
+
+
+def test_a_pair_of_names_in_labelled_folders_is_one_message_each(fill):
+    root = fill({"spam/spam-a.txt": "win\nnow", "ham/ham-a.txt": "hi\nyou"})
+    assert pairs(root) == {"win\nnow": True, "hi\nyou": False}
 
 
 def test_every_file_of_a_maildir_is_mail(fill):

@@ -81,11 +81,12 @@ def read_folder(
     owns = {path: label_in_name(path.name, options) for path in labels}
     has_hint = any(labels[p] or owns[p] or suffix_of(p) in TABLE_SUFFIXES for p in labels)
     tries_all = options.labelled and not has_hint and len(labels) <= _FEW_FILES
+    alone = replace(options, file_names=())  # `spam/spam-a.txt` is one message, even in a pair.
     tables, rows, skipped = list[Table](), list[tuple[str, str, str]](), []
     for path, label in labels.items():
         name, own = path.relative_to(root).as_posix(), owns[path]
         is_table = suffix_of(path) in TABLE_SUFFIXES
-        is_list = own and label in ("", own) and path not in series
+        is_list = own and label in ("", label_in_name(path.name, alone)) and path not in series
         if options.labelled and not (label or own or is_table or tries_all):
             skipped.append(name)
         elif holds_mail(path, data := load(path), options):

@@ -53,7 +53,7 @@ def label_in_name(name: str, options: ReadOptions) -> str:
         return stem
     # Unknown words count only in a pair, as with `ham-ru.txt`. Alone, `spam-free.txt` is no spam.
     for label, other in ("spam", "ham"), ("ham", "spam"):
-        if label in word and name.lower().replace(label, other) in options.file_names:
+        if label in name.lower() and name.lower().replace(label, other) in options.file_names:
             return label
     return word if (word := _FILLER.sub("", word)) in CLASS_NAMES else ""
 

@@ -28,14 +28,15 @@ _OTHER_START = re.compile(
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     """The tables in a file, in standard input, in a folder, or in a zip file as in a folder."""
+    load: Load = _load
     try:
         if is_folder := path.is_dir():
-            paths, load = list(list_files(path)), _load
+            paths = list(list_files(path))
         else:
             data = gunzip(path, sys.stdin.buffer.read()) if path == Path("-") else _load(path)
             path = Path("standard input") if path == Path("-") else path
             if not (data.startswith(_ZIP) and (files := unzip(path, data))):
-                return _read_file(path, data, _load, options)
+                return _read_file(path, data, load, options)
             paths, load = list(files), files.__getitem__
         options = replace(options, file_names={each.name.lower() for each in paths})
         if len(labels := label_files(path, paths, options)) == 1 and not is_folder:

@@ -19,7 +19,7 @@ State = np.uint32
 
 def bucket_of(feature: str) -> int:
     """The bucket of a feature that is spelled out. For tables that kernels read."""
-    return abs(int(murmurhash3_32(feature.encode(ENCODING)))) % N_BUCKETS
+    return int(abs(murmurhash3_32(feature.encode(ENCODING))) % N_BUCKETS)
 
 
 @kernel
