@@ -8,7 +8,8 @@ import chardet
 
 from spamweir.errors import UserError
 
-MIN_CONFIDENCE = 0.02  # chardet's is under 0.005 for damaged UTF-8, and over 0.05 for five rows.
+# chardet's is under 0.005 for damaged UTF-8 in Chinese or Russian, and over 0.05 for five rows.
+MIN_CONFIDENCE = 0.02
 
 
 class TextFile(NamedTuple):
