@@ -116,7 +116,8 @@ def test_base64_is_not_blocked(sieges):
 @pytest.mark.parametrize("model", ["sms_en", "comments_en"])
 @pytest.mark.parametrize("language", ["chat_ru", "chat_zh"])
 def test_another_script_is_unsure(sieges, model, language):
-    siege, texts = sieges[model], sieges[language].ham
+    # A link is in the Latin alphabet, and the model may know what to make of it.
+    siege, texts = sieges[model], [it for it in sieges[language].ham if "http" not in it]
     assert siege.share_above(SPAM_THRESHOLD, texts) == 0
     assert siege.share_above(Thresholds().ham, texts) > 0.9
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -39,3 +41,18 @@ def test_a_fixed_threshold_is_used_as_it_is():
 def test_an_impossible_budget_is_refused(share):
     with pytest.raises(UserError, match="above 0% and below 100%"):
         Budget(share)
+
+
+def test_a_small_sample_raises_it_in_full_but_lowers_it_only_in_part():
+    good = np.random.default_rng(0).normal(0, 1.6, 200)
+    trusting = replace(CONFIG, prior_messages=0)
+    assert spam_threshold(good, Budget(), CONFIG) == spam_threshold(good, Budget(), trusting) > 0.9
+    low = good - 3
+    assert spam_threshold(low, Budget(), trusting) < spam_threshold(low, Budget(), CONFIG) < 0.9
+
+
+@pytest.mark.parametrize(("blocked_by_parts", "expected"), [(2, 0.7), (3, 0.953)])
+def test_parts_raise_it_only_when_they_block_more_than_two(blocked_by_parts, expected):
+    good, parts = np.full(400, -5.0), np.full(400, -np.inf)
+    parts[:blocked_by_parts] = 3.0
+    assert spam_threshold(good, Budget(), CONFIG, parts) == expected

@@ -17,7 +17,7 @@ def threshold_log_odds(
     """The threshold as log-odds, given those of a random sample of good messages, judged whole.
 
     A sample seldom reaches as far as a budget of 0.3%, so an exponential tail is fitted to its
-    top and extended. A small sample moves the threshold only a little way from the default.
+    top and extended. A small sample lowers the threshold only a little way from the default.
     `parts` are the log-odds of parts that overrule their messages. They jump, so are not fitted.
     """
     if budget.fixed_threshold is not None:
@@ -30,7 +30,7 @@ def threshold_log_odds(
     scale = config.tail_slope * (top[1:] - top[0]).mean()
     estimate = top[0] + scale * np.log(in_tail / len(good) / Budget.max_good_blocked)
     evidence = len(good) / (len(good) + config.prior_messages)
-    blended = evidence * estimate + (1 - evidence) * default
+    blended = max(estimate, evidence * estimate + (1 - evidence) * default)
     # The default threshold belongs to the default budget, so any other follows the tail from there.
     blended += scale * np.log(Budget.max_good_blocked / budget.max_good_blocked)
     if affordable := int(budget.max_good_blocked * len(good)):  # The sample reaches that far.
