@@ -46,3 +46,12 @@ def test_verdicts(corpora):
     assert verdicts("control-plain-spam", *tricks) == ["spam"] * 5
     assert verdicts("ham-uuencode") == ["ham"]
     assert "spam" not in verdicts("ham-short-birthday", "ham-hello-attached")
+
+
+def test_a_brief_enclosure_blocks_its_mail_only_if_it_is_clearly_spam(corpora):
+    corpus = read_corpus([corpora / "email_en.jsonl"])
+    fitted = SpamFilter().fit(corpus.texts, corpus.is_spam)
+    good = text_of("ham-uuencode")
+    enclosed = ["Your order has shipped. Thank you!", text_of("control-plain-spam")]
+    receipt, spam = fitted.classify([f"{good}\f{page}" for page in enclosed])
+    assert receipt.verdict != "spam" == spam.verdict

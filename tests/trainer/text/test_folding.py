@@ -30,6 +30,7 @@ def row(text):
         ("fr||ee|| c**as**h pr~~ize~~ n`ow`", "free cash prize now"),
         ("fr*ee* _ca_sh pr**__ize__** n****ow", "free cash prize now"),
         ("fr<b>ee</b> ca[I]sh[/I]", "free cash"),
+        ("fr<strong>ee</strong> ca<em>sh</em> a<br>b<br>c", "free cash a<br>b<br>c"),
         ("w**in** a c**ar**", "win a car"),
         ("免||费领||取", "免费领取"),
         ("f*r*e*e c*a*s*h", "free cash"),

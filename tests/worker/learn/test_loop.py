@@ -5,7 +5,7 @@ import pytest
 from tests.worker.deployment import HAM, SPAM, Deployment, eventually, unseen_text
 
 PROBES = ["claim lunch", "walk to the prize", "免费领取", "call me tomorrow"]
-CAMPAIGN = "Your parcel {n} is held at the depot, settle the small fee at depot-{n}.example"
+CAMPAIGN = "Parcel {n} is held at the depot, do you want to settle the small fee tomorrow?"
 
 
 @pytest.fixture(scope="module")

@@ -24,6 +24,7 @@ from spamweir.model.table import (
     is_trained,
     normaliser_of,
     prefetch_features,
+    usual_features,
     weigh_row,
 )
 from spamweir.model.verdicts import NO_OPINION
@@ -42,6 +43,7 @@ ROOMY_TOKENS = 200
 CLEAR_LOG_ODDS = 4.0
 # A page is not picked for looking like spam, so less will do. A mere doubt about one is no verdict.
 PAGE_LOG_ODDS = 1.5
+BRIEF_PAGE = 0.25  # of the usual features
 
 _PAGE_BREAK = ord(PAGE_BREAK)
 
@@ -160,7 +162,10 @@ def _by_pages(
         if stop == len(codes) or codes[stop] == _PAGE_BREAK:
             page = extract_for_scoring(glyph_table, codes[start:stop], table, spare)
             odds = weigh_row(table, spare, page)
-            if odds.log_odds > max(worst.odds.log_odds, PAGE_LOG_ODDS):
+            # One line, such as an attached receipt, must be as clear as a part to block its mail.
+            is_brief = odds.features < BRIEF_PAGE * usual_features(table)
+            least = PART_LOG_ODDS if is_brief else PAGE_LOG_ODDS
+            if odds.log_odds > max(worst.odds.log_odds, least):
                 worst = Judgement(odds, start, start + page.used)
             start = stop + 1
     return worst

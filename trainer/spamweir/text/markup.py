@@ -8,9 +8,11 @@ from spamweir.text.buffers import whole_vectors
 from spamweir.text.glyphs import IDEOGRAPH, INVISIBLE, MARKUP, SPACE, Glyphs, folded_of, kind_of
 from spamweir.text.separators import is_in_spacing
 
-# The one-letter tags of HTML and BBCode.
+# The tags that chats take from HTML and BBCode, each name packed into an integer.
+TAG_NAMES = b"b", b"i", b"s", b"u", b"em", b"del", b"ins", b"code", b"strike", b"strong"
+TAGS, LONGEST_TAG = tuple(map(int.from_bytes, TAG_NAMES)), max(map(len, TAG_NAMES))
 OPENING_BRACKETS, CLOSING_BRACKETS = tuple(map(ord, "<[")), tuple(map(ord, ">]"))
-TAGS, SLASH = tuple(map(ord, "bisu")), ord("/")
+SLASH = ord("/")
 EMPTY_PAIR = 4  # delimiters, as in "fr****ee"
 
 
@@ -55,15 +57,22 @@ def _run_stop(glyphs: Glyphs, place: int, size: int) -> int:
         if folded_of(glyphs[place]) not in OPENING_BRACKETS:
             place += 1
             continue
-        letter = place + 1 + (folded_of(glyphs[place + 1]) == SLASH)
-        if not (
-            letter + 1 < size
-            and folded_of(glyphs[letter]) in TAGS
-            and folded_of(glyphs[letter + 1]) in CLOSING_BRACKETS
-        ):
+        stop = _tag_stop(glyphs, place, size)
+        if stop == place:
             break
-        place = letter + 2
+        place = stop
     return place
+
+
+@kernel
+def _tag_stop(glyphs: Glyphs, start: int, size: int) -> int:
+    """The place after the tag that a bracket begins, or the bracket's own if it begins none."""
+    first, name = start + 1 + (folded_of(glyphs[start + 1]) == SLASH), 0
+    for place in range(first, min(first + LONGEST_TAG + 1, size)):
+        if folded_of(glyphs[place]) in CLOSING_BRACKETS:
+            return place + 1 if name in TAGS else start
+        name = name << 8 | min(folded_of(glyphs[place]), 0xFF)
+    return start
 
 
 @kernel
