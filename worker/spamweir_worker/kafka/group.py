@@ -1,5 +1,6 @@
 """Reading a share of some topics as a member of a consumer group."""
 
+import gc
 import logging
 import time
 from collections import Counter
@@ -29,8 +30,8 @@ POLL_SECONDS = 1
 FIRST_FETCH_MS = 100
 """The wait of a first fetch. It is short, since readiness needs an answer from every partition."""
 MAX_DRAIN_SECONDS = 0.5
-MAX_BATCH_BYTES_TO_PREFETCH = 8 << 20
-"""After a larger batch there is no prefetch: the client holds a response three times over."""
+HUGE_BATCH_BYTES = 8 << 20
+"""Past this, memory comes before speed: the client holds a response three times over."""
 PROBE_SECONDS = 5
 STUCK_SECONDS = 30
 SAME_TOPIC_SECONDS = 0.5
@@ -72,6 +73,7 @@ class GroupReader:
         **config: Any,
     ) -> None:
         self._consumer = batch_consumer(cluster, group_id=group, **(CONFIG | config))
+        private_consumer.prefetch_only_on_request(self._consumer)
         names = [topic.name for topic in topics]
         self._consumer.subscribe(names, listener=private_consumer.ResetOnRebalance(self._consumer))
         self._on_gap, self._offset_metadata = on_gap, offset_metadata
@@ -238,8 +240,9 @@ class GroupReader:
         while fetched:
             # Only its first batch can take a partition's answer past the fetch size.
             largest = max(len(batches[0].body) for batches in fetched.values())
-            # When caught up, a prefetch would only delay newer records.
-            if self.lag() != 0 and largest <= MAX_BATCH_BYTES_TO_PREFETCH:
+            if largest > HUGE_BATCH_BYTES:
+                gc.collect()  # A poll that times out leaves its response in a reference cycle.
+            elif self.lag() != 0:  # When caught up, a prefetch would only delay newer records.
                 private_consumer.prefetch(self._consumer)
             for topic in sorted({partition.topic for partition in fetched}):
                 batches = (batch for key in fetched if key.topic == topic for batch in fetched[key])

@@ -112,12 +112,16 @@ class Publisher:
     def _write(self, leaving: int) -> None:
         """Write the oldest slices' outputs until `leaving` remain queued. Waits for scores."""
         while len(self._scoring) > leaving:
-            records, decoded, model, scores = self._scoring.popleft()
-            output = self._output_builder.build(records, decoded, model, scores.result())
+            output = self._output_of(self._scoring.popleft())
             for topic, written in output.writes:
                 self._writer.write(topic, written)
             # The writes would keep their input in memory.
             self._written.append(replace(output, writes=[]))
+
+    def _output_of(self, pending: _PendingSlice) -> SliceOutput:
+        """The slice's texts are freed on return, before its writes are copied for sending."""
+        records, decoded, model, scores = pending
+        return self._output_builder.build(records, decoded, model, scores.result())
 
 
 def _size_in_slices(records: Records) -> int:

@@ -52,6 +52,17 @@ def poll_whole_batches(consumer: KafkaConsumer) -> None:
     consumer._fetcher.PartitionRecords = _WholeBatches
 
 
+def prefetch_only_on_request(consumer: KafkaConsumer) -> None:
+    """A `poll` that finds batches waiting would ask for the next at once, however huge they are."""
+    take = consumer._fetcher.fetched_records
+
+    def fetched_records(*arguments: Any, **options: Any) -> tuple[Any, bool]:
+        fetched, has_more = take(*arguments, **options)
+        return fetched, has_more or bool(fetched)
+
+    consumer._fetcher.fetched_records = fetched_records
+
+
 def prefetch(consumer: KafkaConsumer) -> None:
     """Ask for the next batches now, so that they arrive while these are being worked on."""
     consumer._fetcher.send_fetches()
