@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from spamweir.errors import UserError
 from spamweir.feedback.locating import lesson_keys, sample_keys
-from spamweir.messages import Message
+from spamweir.messages import Message, digest
 from spamweir.reports import Report
 from spamweir.store.lessons import (
     MAX_TEXT_CHARACTERS,
@@ -55,6 +55,16 @@ def test_forgetting_a_reporter_undoes_their_reports_and_keeps_no_trace(cluster, 
     assert cluster.scores(PROBES).tolist() == before
     assert b"parcel" not in stored(cluster)
     assert b"mallory" not in stored(cluster)
+
+
+def test_a_name_that_an_earlier_release_hashed_is_forgotten_for_good(cluster):
+    name = "mallory \U0001fae8"
+    cluster.report(campaign(0), "spam", digest(name).hex())
+    cluster.report(campaign(1), "spam", name)
+    backup = dict(cluster.entries)
+    assert cluster.forget(reporter=name) == 2
+    cluster.restore(backup)
+    assert b"parcel" not in stored(cluster)
 
 
 def test_other_reporters_votes_stay(cluster):

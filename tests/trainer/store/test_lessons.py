@@ -40,6 +40,15 @@ def test_any_text_and_reporter_can_be_stored(text, reporter):
     assert storable(lesson.message) == lesson.message
 
 
+@pytest.mark.parametrize(
+    ("name", "is_kept"),
+    [("Zoë 李", True), ("\U0001fae8 new in 15", True), ("\U0001faea new in 17", True)]
+    + [(f"é{unprintable}", False) for unprintable in "\n\x85\xa0\u202e\u2028\ue000\uffff"],
+)
+def test_every_python_keeps_the_same_reporters_names(name, is_kept):
+    assert (storable_reporter(name) == name) == is_kept
+
+
 def test_keys_never_change():
     assert lesson_key(Message("hi")).hex() == "4c8cc39ac9c664b3691c9d12d36ae55577"
 

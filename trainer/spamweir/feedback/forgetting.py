@@ -19,7 +19,7 @@ from spamweir.store.lessons import (
     TrafficSample,
     Vote,
     lessons_in,
-    storable_reporter,
+    stored_names,
 )
 from spamweir.store.selection import BEGINNING, Selection
 
@@ -40,8 +40,8 @@ def forget(
     votes = (vote for lesson in lessons_in(state.entries).values() for vote in lesson.votes)
     times = [vote.learned_at for vote in votes if selection.covers(vote)]
     until = max([now, *(time for time in times if time <= now + CLOCK_SKEW)])
-    subject = ALL_USERS if selection.is_everyone else _subject_of(selection.reporter)
-    mark = _leave_mark(state, Forgotten(subject, selection.start, until), now)
+    for subject in _subjects_of(selection):
+        mark = _leave_mark(state, Forgotten(subject, selection.start, until), now)
     removed = remove_votes(state, reported_spam, lambda _, vote: selection.covers(vote, mark.until))
     if selection.is_everyone:
         drawn = [key for key, it in state.samples.items() if mark.since <= it.time <= mark.until]
@@ -110,8 +110,14 @@ def _marks_on(marks: Marks, *subjects: bytes | None) -> Iterator[Forgotten]:
     return (mark for subject in subjects for mark in marks.get(subject, {}).values())
 
 
-def _subject_of(reporter: str | None) -> bytes:
-    return ANONYMOUS if reporter is None else digest(storable_reporter(reporter))
+def _subject_of(stored_name: str | None) -> bytes:
+    return ANONYMOUS if stored_name is None else digest(stored_name)
+
+
+def _subjects_of(selection: Selection) -> list[bytes]:
+    if selection.reporter is None:
+        return [ANONYMOUS if selection.anonymous else ALL_USERS]
+    return sorted(map(_subject_of, stored_names(selection.reporter)))
 
 
 def _leave_mark(state: LearnerState, mark: Forgotten, now: int) -> Forgotten:

@@ -15,6 +15,7 @@ from spamweir.features.hashing import N_BUCKETS
 from spamweir.features.tokens import FEATURES_VERSION
 from spamweir.messages import Message, digest
 from spamweir.reports import Label
+from spamweir.text import unicode
 from spamweir.text.glyphs import without_padding
 
 FORMAT_VERSION = 1
@@ -145,9 +146,25 @@ def storable(message: Message) -> Message:
 
 def storable_reporter(reporter: str) -> str:
     """The name as a vote keeps it. One that is too long or unprintable becomes its hash."""
-    if len(reporter) <= MAX_REPORTER_CHARACTERS and reporter.isprintable():
+    if len(reporter) <= MAX_REPORTER_CHARACTERS and _is_printable(reporter):
         return reporter
     return digest(reporter).hex()
+
+
+def stored_names(reporter: str) -> set[str]:
+    """Every name under which a model may hold this reporter's votes.
+
+    Release 0.1.0 also hashed a name that had a character newer than its Python's Unicode.
+    """
+    name = storable_reporter(reporter)
+    return {name} if reporter.isascii() else {name, digest(reporter).hex()}
+
+
+def _is_printable(text: str) -> bool:
+    """As `str.isprintable`, but the same on every Python."""
+    if text.isascii():
+        return text.isprintable()
+    return all(each == " " or unicode.category(each)[0] not in "CZ" for each in text)
 
 
 def lesson_key(message: Message) -> bytes:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from spamweir.store.lessons import Vote, storable_reporter
+from spamweir.store.lessons import Vote, stored_names
 
 BEGINNING = -(2**63)
 END = 2**63 - 1
@@ -32,5 +32,5 @@ class Selection(NamedTuple):
         if vote.origin != "user":
             return self.operator
         if self.reporter is not None:
-            return vote.reporter == storable_reporter(self.reporter)
+            return vote.reporter in stored_names(self.reporter)
         return vote.reporter is None or not self.anonymous
