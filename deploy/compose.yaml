@@ -13,6 +13,17 @@ x-spamweir: &spamweir
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+# The sample has a group and topics of its own, so that the real model never learns it.
+x-sample: &sample
+  <<: *spamweir
+  profiles: [sample]
+  environment:
+    SPAMWEIR_BOOTSTRAP_SERVERS: kafka:19092
+    SPAMWEIR_GROUP: sample
+    SPAMWEIR_INPUT_TOPIC: sample.messages
+    SPAMWEIR_OUTPUT_TOPIC: sample.verdicts
+    SPAMWEIR_FEEDBACK_TOPIC: sample.feedback
+
 services:
   kafka:
     # 4.3.0 to 4.4.0 can leave a transaction hanging as they shut down: see docs/guarantees.md.
@@ -87,19 +98,32 @@ services:
       GF_PLUGINS_PREINSTALL_AUTO_UPDATE: "false"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/spamweir.json
 
-  seed:
-    <<: *spamweir
+  sample-topic:
+    image: *kafka
     profiles: [sample]
+    command: >
+      /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
+      --create --if-not-exists --topic sample.messages --partitions 6
+    depends_on:
+      kafka: { condition: service_healthy }
+
+  sample-worker:
+    <<: *sample
+    stop_grace_period: 30s
+    depends_on:
+      sample-topic: { condition: service_completed_successfully }
+
+  seed:
+    <<: *sample
     command: train /sample.tsv --publish
     volumes: ["../worker/spamweir_worker/dev/demo/sample.tsv:/sample.tsv:ro,z"]
     depends_on:
-      worker: { condition: service_healthy }
+      sample-worker: { condition: service_healthy }
 
   traffic:
-    <<: *spamweir
-    profiles: [sample]
+    <<: *sample
     entrypoint: python -m spamweir_worker.dev.demo.feed
-    command: kafka:19092
+    command: kafka:19092 sample.messages sample.verdicts sample.feedback
     # The image's check asks a worker's port. Disabling it would fail `up --wait` too.
     healthcheck:
       test: [CMD, "true"]

@@ -12,3 +12,10 @@ scrape_configs:
         type: A
         port: 8000
         refresh_interval: 10s
+  # It has no targets unless Compose's sample profile runs.
+  - job_name: spamweir-sample
+    dns_sd_configs:
+      - names: [sample-worker]
+        type: A
+        port: 8000
+        refresh_interval: 10s

@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from deploy import refresh
 from spamweir_worker.cli.main import app
+from spamweir_worker.config.settings import Cluster
 from tests.deploy.tools import DEPLOY, alert_rules, compose_services, run
 
 
@@ -73,12 +74,26 @@ def test_compose_can_wait_for_every_service():
         for name, dependency in service.get("depends_on", {}).items()
         if dependency["condition"] == "service_completed_successfully"
     }
-    others = {name for name, each in services.items() if "build" in each} - ending - {"worker"}
+    others = {name for name, each in services.items() if "build" in each and each.get("command")}
+    others -= ending
     assert others
     for name in others:
         kind, *command = services[name]["healthcheck"]["test"]
         assert kind == "CMD"
         run(*command)
+
+
+def test_the_sample_shares_no_group_or_topic_with_the_real_worker():
+    services = compose_services()
+
+    def cluster_of(name):
+        variables = services[name]["environment"].items()
+        return Cluster(**{key.removeprefix("SPAMWEIR_").lower(): it for key, it in variables})
+
+    sample = cluster_of("sample-worker")
+    assert set(sample.topics).isdisjoint(cluster_of("worker").topics)
+    assert cluster_of("seed") == sample
+    assert set(services["traffic"]["command"][1:]) < set(sample.topics)
 
 
 def test_compose_finds_its_files():

@@ -50,7 +50,7 @@ def worker(tmp_path_factory):
         for name, value in services["kafka"]["environment"].items()
         if name.startswith("KAFKA_") and name != "KAFKA_LOG_DIRS"
     }
-    env = {name: local(value) for name, value in services["worker"]["environment"].items()}
+    env = {name: local(value) for name, value in services["sample-worker"]["environment"].items()}
     with (
         LocalBroker(properties=properties),
         Deployment(local(":9092"), tmp_path_factory.mktemp("stack")) as deployment,
@@ -58,7 +58,7 @@ def worker(tmp_path_factory):
         deployment.env = {
             name: value for name, value in deployment.env.items() if "SPAMWEIR_" not in name
         } | env
-        *_, topic, _, partitions = services["input-topic"]["command"]
+        *_, topic, _, partitions = services["sample-topic"]["command"]
         deployment.create(topic, int(partitions))
         started = deployment.start().ready()
 
@@ -76,7 +76,8 @@ def prometheus(worker, tmp_path_factory):
     settings = yaml.safe_load((DEPLOY / "prometheus/prometheus.yaml").read_text())
     settings["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
     settings["rule_files"] = [str(DEPLOY / "prometheus" / name) for name in settings["rule_files"]]
-    (job,) = settings["scrape_configs"]
+    job, _ = settings["scrape_configs"]
+    settings["scrape_configs"] = [job]
     del job["dns_sd_configs"]
     job["static_configs"] = [{"targets": [f"127.0.0.1:{worker.port}"]}]
     (folder / "settings.yaml").write_text(yaml.safe_dump(settings))

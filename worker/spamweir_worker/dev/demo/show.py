@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.live import Live
 
 from spamweir.datasets import Corpus
+from spamweir_worker.config.settings import Cluster
 from spamweir_worker.dev.demo import view
 from spamweir_worker.dev.demo.schedule import MessageSchedule
 from spamweir_worker.dev.demo.stack import Stack, running_stack
@@ -27,7 +28,7 @@ def show(corpus: Corpus, source: str, once: bool, console: Console) -> None:
     with (
         suppress(KeyboardInterrupt),
         running_stack(console.print) as stack,
-        closing(Users(stack.address, tally)) as users,
+        closing(Users(Cluster(stack.address), tally)) as users,
     ):
         steps = users.play(islice(schedule, None if endless else schedule.pass_size), schedule.rate)
         if console.is_interactive:

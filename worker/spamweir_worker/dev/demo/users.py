@@ -26,10 +26,11 @@ MAX_CHARACTERS = 100_000
 
 
 class Users:
-    def __init__(self, address: str, tally: Tally) -> None:
+    def __init__(self, cluster: Cluster, tally: Tally) -> None:
+        self._cluster = cluster
         self._tally = tally
-        self._producer = KafkaProducer(bootstrap_servers=address, linger_ms=5)
-        self._consumer = _verdicts_from_now(address)
+        self._producer = KafkaProducer(bootstrap_servers=cluster.servers, linger_ms=5)
+        self._consumer = _verdicts_from_now(cluster)
         self._unscored: dict[str, DemoMessage] = {}
         self._due_reports: deque[tuple[float, DemoMessage]] = deque()
         self._last_verdict = time.monotonic()
@@ -48,7 +49,7 @@ class Users:
                 yield
             self._unscored[f"demo-{number}"] = message
             text = message.text[:MAX_CHARACTERS]
-            self._send(Cluster.input_topic, {"text": text, "id": f"demo-{number}"})
+            self._send(self._cluster.input_topic, {"text": text, "id": f"demo-{number}"})
             due = max(due + 1 / rate, time.monotonic() - MAX_CATCH_UP_SECONDS)
         while self._unscored:
             self._step()
@@ -81,7 +82,7 @@ class Users:
             label: Label = "spam" if message.is_spam else "ham"
             reporter = f"u{self._random.randrange(USERS)}"
             self._send(
-                Cluster.feedback_topic, Report(message.text[:MAX_CHARACTERS], label, reporter)
+                self._cluster.feedback_topic, Report(message.text[:MAX_CHARACTERS], label, reporter)
             )
             self._tally.add_report(message)
 
@@ -89,9 +90,9 @@ class Users:
         self._producer.send(topic, msgspec.json.encode(value))
 
 
-def _verdicts_from_now(address: str) -> KafkaConsumer:
-    consumer = KafkaConsumer(bootstrap_servers=address, isolation_level="read_committed")
-    topic = Cluster.output_topic
+def _verdicts_from_now(cluster: Cluster) -> KafkaConsumer:
+    consumer = KafkaConsumer(bootstrap_servers=cluster.servers, isolation_level="read_committed")
+    topic = cluster.output_topic
     partitions = [TopicPartition(topic, index) for index in consumer.partitions_for_topic(topic)]
     consumer.assign(partitions)
     for partition, end in consumer.end_offsets(partitions).items():
