@@ -49,6 +49,20 @@ main()
 ]
 
 
+FAST_CLOCK = [
+    sys.executable,
+    "-c",
+    """
+import time
+from spamweir_worker.cli.main import main
+
+time_ns = time.time_ns
+time.time_ns = lambda: time_ns() + 2 * 3600 * 10**9
+main()
+""",
+]
+
+
 def base64_message(size):
     text = base64.b64encode(random.Random(size).randbytes(size * 3 // 4)).decode()
     return json.dumps({"id": "large", "text": text}).encode()
@@ -131,6 +145,15 @@ def test_refusals_that_no_setting_predicts_stall_neither_loop(deployment):
         (5, "refused"): large,
         (0, "unknown_label"): large,
     }
+
+
+def test_a_replica_whose_clock_the_broker_refuses_leaves_its_partitions_to_others(deployment):
+    deployment.create(deployment.cluster.input_topic)
+    deployment.send([{"id": "waiting", "text": "hello"}])
+
+    assert "check this machine's clock" in deployment.start(program=FAST_CLOCK).last_words()
+    deployment.start()
+    assert [each["id"] for each in deployment.verdicts(1)] == ["waiting"]
 
 
 def test_a_refused_record_that_can_go_nowhere_else_is_fatal_and_not_sent_again(deployment):

@@ -60,6 +60,7 @@ class SentBatch:
     source_topic: str
     partitions: Ints
     offsets: Ints
+    has_fresh_timestamps: bool
 
 
 @dataclass
@@ -73,6 +74,7 @@ class BrokerRefusals:
     """Records that were too large even alone in their batch."""
     invalid: Origins = field(default_factory=Origins)
     needs_fresh_timestamps: bool = False
+    refuses_fresh_timestamps: bool = False
     last_error: str = ""
 
     def learn(self, batch: SentBatch, error: type[errors.KafkaError], named: list[int]) -> None:
@@ -86,8 +88,8 @@ class BrokerRefusals:
             rows = named or slice(None)  # From Kafka 2.4 on, the broker names them.
             self.invalid = self.invalid.plus(topic, partitions[rows], offsets[rows])
         elif error is errors.InvalidTimestampError:
-            # If it refuses the present time too, it takes nothing at all, and the loop waits.
             self.needs_fresh_timestamps = True
+            self.refuses_fresh_timestamps |= batch.has_fresh_timestamps
         else:
             return
         if error.message != self.last_error:

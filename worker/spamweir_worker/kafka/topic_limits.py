@@ -27,8 +27,6 @@ def conform_to_topic(topic: Topic, records: Records) -> Records:
     """The records, with keys if the topic is compacted and with timestamps that it accepts."""
     if "compact" in topic.config.get("cleanup.policy", ""):
         records = _with_keys(records)
-    if refusals_of(topic).needs_fresh_timestamps:
-        return replace(records, timestamps=np.full(len(records), now_ms()))
     return refresh_old_timestamps(topic, records, *AGE_LIMITS)
 
 

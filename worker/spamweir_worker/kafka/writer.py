@@ -1,9 +1,11 @@
 """Writing records, and committing them together with the offsets of their input."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from kafka import TopicPartition
 
 from spamweir_worker.config.settings import Cluster
@@ -11,7 +13,7 @@ from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.clients import batch_producer, init_transactions
 from spamweir_worker.kafka.codec.batches import HEADER
 from spamweir_worker.kafka.codec.packing import pack
-from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.failures import FatalError, explaining_denial
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.private_api import producer as private_producer
@@ -72,12 +74,9 @@ class Writer:
         self._refusals[topic.name] = refusals = refusals_of(topic)
         if not len(records):
             return
-        if were_refused(topic, records).any():
-            raise FatalError(
-                f"Topic {topic.name} refuses a record that can go nowhere else "
-                f"({refusals.last_error}): check the topic's settings and the broker's limits, "
-                "or choose another --compression-type"
-            )
+        _check_not_refused(topic, records)
+        if is_fresh := refusals.needs_fresh_timestamps:
+            records = replace(records, timestamps=np.full(len(records), now_ms()))
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
         self._begin()
         safe_bytes = safe_batch_bytes(topic)
@@ -87,7 +86,8 @@ class Writer:
             if size > safe_bytes:
                 codec, body = compress_large(topic, packed.body)
                 packed = packed._replace(body=body, is_compressed=True)
-            sent = SentBatch(size, records.topic, records.partitions[rows], records.offsets[rows])
+            origins = records.topic, records.partitions[rows], records.offsets[rows]
+            sent = SentBatch(size, *origins, is_fresh)
             with explaining_denial("Write", "Topic", topic.name):
                 delivery = private_producer.Delivery(
                     self._producer, topic.name, packed, codec, partial(refusals.learn, sent)
@@ -143,3 +143,19 @@ class Writer:
     def _end(self, *, commit: bool) -> None:
         private_producer.end_transaction(self._producer, self._timeout, commit=commit)
         self._in_transaction = False
+
+
+def _check_not_refused(topic: Topic, records: Records) -> None:
+    """Raises FatalError, since a replica that tried for ever would keep its partitions idle."""
+    refusals = refusals_of(topic)
+    if refusals.refuses_fresh_timestamps:
+        raise FatalError(
+            f"Topic {topic.name} refuses records that carry the present time: check this "
+            "machine's clock against the brokers', and the topic's message.timestamp.* settings"
+        )
+    if were_refused(topic, records).any():
+        raise FatalError(
+            f"Topic {topic.name} refuses a record that can go nowhere else "
+            f"({refusals.last_error}): check the topic's settings and the broker's limits, "
+            "or choose another --compression-type"
+        )
