@@ -41,6 +41,19 @@ def test_only_the_chosen_codec_is_sent(deployment, kafka_folder, choice, sent):
     assert [each.value() for each in deployment.read(topic.name)] == [SMALL, LARGE][: len(sent)]
 
 
+def test_a_batch_may_take_longer_than_any_timeout_to_arrive(deployment, proxy):
+    deployment.create(deployment.cluster.input_topic)
+    worker = deployment.start().ready()
+    deployment.ask(["first"])
+    failures = worker.metric("spamweir_kafka_failures_total", loop="score")
+
+    text = "word " * 180_000
+    with proxy.slow(len(text) / (Connection().request_seconds + 3)):
+        deployment.ask([text])
+
+    assert worker.metric("spamweir_kafka_failures_total", loop="score") == failures
+
+
 def test_a_longer_request_timeout_waits_for_a_write_that_the_default_gives_up(deployment, proxy):
     deployment.create(deployment.cluster.input_topic)
     worker = deployment.start("--request-timeout-ms", 30_000).ready()

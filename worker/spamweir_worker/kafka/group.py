@@ -264,10 +264,10 @@ class GroupReader:
     def _probe(self) -> None:
         """After empty polls, raise if the broker is down or the fetcher is stuck.
 
-        To a poll, both look like a quiet topic.
+        To a poll, both look like a quiet topic. A probe would queue behind an arriving batch.
         """
         now = time.monotonic()
-        if now - self._last_answer < PROBE_SECONDS:
+        if now - self._last_answer < PROBE_SECONDS or private_consumer.is_receiving(self._consumer):
             return
         if not self.partitions:  # Work between polls would make the client drop a finished join.
             self._last_caught_up = now

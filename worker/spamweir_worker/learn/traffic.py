@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from kafka.errors import KafkaTimeoutError
+
 from spamweir.messages import Messages
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.formats.registry import decoder_for
@@ -65,6 +67,12 @@ class TrafficSampler:
             return Messages([])
         self._next_draw = time.monotonic() + DRAW_SECONDS
         self._check_topic()
+        try:
+            return self._draw()
+        except KafkaTimeoutError:  # Reports must not wait for a huge batch on a slow link.
+            return Messages([])
+
+    def _draw(self) -> Messages:
         max_runs = RUNS_PER_DRAW if self._drawn_up_to else RUNS_AT_TAKEOVER
         runs = [
             (partition, start, min(start + RUN_LENGTH, fresh.stop))

@@ -80,6 +80,10 @@ def take_prefetched(consumer: KafkaConsumer) -> dict[TopicPartition, list[Batch]
     return fetched
 
 
+def is_receiving(consumer: KafkaConsumer) -> bool:
+    return bool(consumer._fetcher._manager.is_receiving)
+
+
 def position(consumer: KafkaConsumer, partition: TopicPartition) -> int | None:
     """Unlike `KafkaConsumer.position`, this never waits for the broker."""
     known = consumer._subscription.assignment[partition].position

@@ -5,12 +5,14 @@ kafka-python itself retries a wrong password, and then reports only "Unable to b
 
 import random
 import ssl
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from typing import Any
 
 from kafka.errors import KafkaConnectionError, KafkaError, MetadataEmptyBrokerList
 from kafka.net.compat import KafkaNetClient
+from kafka.net.connection import KafkaConnection
 from kafka.net.inet import KafkaNetSocket
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.transport import KafkaSSLTransport
@@ -48,12 +50,36 @@ class NetClient(KafkaNetClient):
             return False
 
 
+class _PatientConnection(KafkaConnection):
+    """Times a request out after a silence, so a large batch gets through however slow the link."""
+
+    def _request_timed_out(self, future: Any, sent_at: float, timeout_at: float) -> None:
+        is_waiting = self.connected and not future.is_done
+        if (
+            is_waiting
+            and (due := self.transport.last_read + timeout_at - sent_at) > time.monotonic()
+        ):
+            self.net.call_at(due, lambda: self._request_timed_out(future, sent_at, timeout_at))
+        else:
+            super()._request_timed_out(future, sent_at, timeout_at)
+
+
 class ConnectionManager(KafkaConnectionManager):
     """Tries each broker once, for `bootstrap_timeout_ms`. The caller decides whether to wait."""
 
     def __init__(self, net: Any, **config: Any) -> None:
         super().__init__(net, **config)
         self._attempt_timeout_ms = config["bootstrap_timeout_ms"]
+
+    def get_connection(self, *arguments: Any, **options: Any) -> Any:
+        connection = super().get_connection(*arguments, **options)
+        connection.__class__ = _PatientConnection
+        return connection
+
+    @property
+    def is_receiving(self) -> bool:
+        """Whether a part of an answer has come, and the rest is on its way."""
+        return any(each.connected and each.parser._receiving for each in list(self._conns.values()))
 
     async def _do_bootstrap(self, deadline: float | None) -> bool:
         await self._first(self.cluster.bootstrap_brokers(), self._load_metadata, advertised=False)
