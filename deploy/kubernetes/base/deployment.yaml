@@ -58,7 +58,7 @@ spec:
             timeoutSeconds: 5
           # No CPU limit: throttling would delay verdicts and Kafka's heartbeats.
           resources:
-            requests: { cpu: 500m, memory: 1Gi }
+            requests: { cpu: 500m, memory: 1536Mi }
             limits: { memory: 2Gi }
           securityContext:
             allowPrivilegeEscalation: false
