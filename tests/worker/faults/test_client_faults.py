@@ -208,6 +208,24 @@ def test_a_gap_is_counted_once_though_its_first_commit_is_lost(deployment, clust
     assert gaps == [(topic, 2)]
 
 
+def test_a_gap_that_shows_in_a_prefetch_is_skipped_too(deployment, cluster, monkeypatch):
+    topic, gaps = cluster.input_topic, []
+    deployment.send([b"deleted", b"kept"], {"batch.num.messages": 1}, partition=0)
+    monkeypatch.setattr("spamweir_worker.kafka.group.MAX_DRAIN_SECONDS", 60)
+
+    with join(cluster, lambda *gap: gaps.append(gap)) as reader, Writer(cluster) as writer:
+        eventually(lambda: reader.poll(1) or reader.lag())  # It fetches one batch.
+        (deleted,) = deployment.admin.delete_records([TopicPartition(topic, 0, 4)]).values()
+        deleted.result()
+        for _ in reader.slices:
+            time.sleep(0.5)  # The prefetch has its answer by then.
+        eventually(lambda: poll(reader) >= 0 and reader.lag() == 0)
+        writer.commit(reader)
+
+    assert deployment.committed() == [5, 3]
+    assert len(gaps) == 1
+
+
 def test_a_rebalance_goes_back_to_the_committed_offsets(cluster, reader):
     read(reader, 6)
     with polling(reader) as share, join(cluster) as other, polling(other):

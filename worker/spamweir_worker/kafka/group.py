@@ -247,12 +247,18 @@ class GroupReader:
             for topic in sorted({partition.topic for partition in fetched}):
                 batches = (batch for key in fetched if key.topic == topic for batch in fetched[key])
                 yield from self._slices_of(topic, batches)
-            fetched = (
-                private_consumer.take_prefetched(self._consumer)
-                if time.monotonic() < deadline
-                else {}
-            )
+            fetched = self._take_prefetched() if time.monotonic() < deadline else {}
         self._is_unpacking = False
+
+    def _take_prefetched(self) -> dict[TopicPartition, list[Batch]]:
+        """A poll that has batches for one partition keeps another's error for this call."""
+        try:
+            return private_consumer.take_prefetched(self._consumer)
+        except OffsetOutOfRangeError as error:
+            self._check_topics()
+            for partition, offset in error.args[0].items():
+                self._skip_gap(partition, offset)
+            return {}
 
     def _slices_of(self, topic: str, batches: Iterable[Batch]) -> Iterator[Records]:
         for records, next_offsets in unpack(topic, batches):
