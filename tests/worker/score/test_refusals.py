@@ -150,8 +150,9 @@ def test_refusals_that_no_setting_predicts_stall_neither_loop(deployment):
 def test_a_replica_whose_clock_the_broker_refuses_leaves_its_partitions_to_others(deployment):
     deployment.create(deployment.cluster.input_topic)
     deployment.send([{"id": "waiting", "text": "hello"}])
+    ahead = deployment.start(program=FAST_CLOCK)
+    eventually(lambda: "check this machine's clock" in ahead.log)
 
-    assert "check this machine's clock" in deployment.start(program=FAST_CLOCK).last_words()
     deployment.start()
     assert [each["id"] for each in deployment.verdicts(1)] == ["waiting"]
 

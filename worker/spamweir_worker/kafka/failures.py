@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from kafka import errors
 from kafka.errors import KafkaError
@@ -22,6 +22,10 @@ class FatalError(KafkaError):
 
 class RetriableError(KafkaError):
     """An error that may go away by itself. Its argument is the sentence to show."""
+
+
+class ClockError(RetriableError):
+    """A topic refuses this replica's present time. Another replica's may pass."""
 
 
 class TopicDeletedError(RetriableError):
@@ -97,6 +101,11 @@ def as_user_errors() -> Iterator[None]:
         yield
     except KafkaError as error:
         raise UserError(f"{describe(error)}.") from None
+
+
+def ignoring_timeouts() -> suppress:
+    """For a read that the caller can do without."""
+    return suppress(errors.KafkaTimeoutError)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from kafka import TopicPartition, errors
 from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.spans import Ints, Mask
+from spamweir_worker.kafka.failures import ClockError
 
 log = logging.getLogger(__name__)
 
@@ -95,6 +96,15 @@ class BrokerRefusals:
         if error.message != self.last_error:
             log.warning("Topic %s refused a write: %s", self.topic_name, error.message)
         self.last_error = error.message
+
+    def raise_if_clock_refused(self) -> None:
+        """Raises ClockError once for each refusal of the present time."""
+        if self.refuses_fresh_timestamps:
+            self.refuses_fresh_timestamps = False
+            raise ClockError(
+                f"Topic {self.topic_name} refuses records that carry the present time: check this "
+                "machine's clock against the brokers', and the topic's message.timestamp.* settings"
+            )
 
     def forget_before(self, committed: Mapping[TopicPartition, int]) -> None:
         """Drop the origins that will not be read again."""

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from kafka import TopicPartition
+from kafka.errors import KafkaError
 
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Topic
@@ -62,8 +63,11 @@ class Writer:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         private_producer.abandon(self._producer)
+        if isinstance(error, KafkaError):
+            for refusals in self._refusals.values():
+                refusals.raise_if_clock_refused()
 
     def write(self, topic: Topic, records: Records) -> None:
         """Start sending records, which must be `within_size_limit`. It does not wait for acks.
@@ -74,7 +78,12 @@ class Writer:
         self._refusals[topic.name] = refusals = refusals_of(topic)
         if not len(records):
             return
-        _check_not_refused(topic, records)
+        if were_refused(topic, records).any():
+            raise FatalError(
+                f"Topic {topic.name} refuses a record that can go nowhere else "
+                f"({refusals.last_error}): check the topic's settings and the broker's limits, "
+                "or choose another --compression-type"
+            )
         if is_fresh := refusals.needs_fresh_timestamps:
             records = replace(records, timestamps=np.full(len(records), now_ms()))
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
@@ -143,19 +152,3 @@ class Writer:
     def _end(self, *, commit: bool) -> None:
         private_producer.end_transaction(self._producer, self._timeout, commit=commit)
         self._in_transaction = False
-
-
-def _check_not_refused(topic: Topic, records: Records) -> None:
-    """Raises FatalError, since a replica that tried for ever would keep its partitions idle."""
-    refusals = refusals_of(topic)
-    if refusals.refuses_fresh_timestamps:
-        raise FatalError(
-            f"Topic {topic.name} refuses records that carry the present time: check this "
-            "machine's clock against the brokers', and the topic's message.timestamp.* settings"
-        )
-    if were_refused(topic, records).any():
-        raise FatalError(
-            f"Topic {topic.name} refuses a record that can go nowhere else "
-            f"({refusals.last_error}): check the topic's settings and the broker's limits, "
-            "or choose another --compression-type"
-        )

@@ -7,14 +7,13 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from kafka.errors import KafkaTimeoutError
-
 from spamweir.messages import Messages
 from spamweir_worker.config.settings import Settings
 from spamweir_worker.formats.registry import decoder_for
 from spamweir_worker.kafka.admin import Admin, Topic
 from spamweir_worker.kafka.codec.records import now_ms
 from spamweir_worker.kafka.cursor import Cursor
+from spamweir_worker.kafka.failures import ignoring_timeouts
 
 DRAW_SECONDS = 1
 RUN_LENGTH = 100
@@ -67,10 +66,9 @@ class TrafficSampler:
             return Messages([])
         self._next_draw = time.monotonic() + DRAW_SECONDS
         self._check_topic()
-        try:
+        with ignoring_timeouts():  # Reports must not wait for a huge batch on a slow link.
             return self._draw()
-        except KafkaTimeoutError:  # Reports must not wait for a huge batch on a slow link.
-            return Messages([])
+        return Messages([])
 
     def _draw(self) -> Messages:
         max_runs = RUNS_PER_DRAW if self._drawn_up_to else RUNS_AT_TAKEOVER

@@ -8,11 +8,13 @@ from collections.abc import Callable, Mapping
 from kafka.errors import KafkaError
 
 from spamweir.errors import UserError
-from spamweir_worker.kafka.failures import describe, raise_if_fatal
+from spamweir_worker.kafka.failures import ClockError, describe, raise_if_fatal
 from spamweir_worker.runtime.health import Health, Heartbeat
 from spamweir_worker.runtime.metrics import Metrics
 
 RETRY_SECONDS = 1
+CLOCK_RETRY_SECONDS = 15
+"""Long enough for other replicas to take over the partitions that this one cannot serve."""
 MAX_STALLED_CHECKS = 60
 EXIT_TIMEOUT_SECONDS = 20
 
@@ -61,7 +63,8 @@ def _attempt(loop: Loop, heartbeat: Heartbeat, metrics: Metrics) -> None:
         raise_if_fatal(error)
         if heartbeat.keep_alive():
             metrics.failures.labels(heartbeat.name).inc()
-            heartbeat.wait(RETRY_SECONDS, describe(error), warn=True)
+            pause = CLOCK_RETRY_SECONDS if isinstance(error, ClockError) else RETRY_SECONDS
+            heartbeat.wait(pause, describe(error), warn=True)
 
 
 def _watch(health: Health) -> None:
