@@ -54,11 +54,10 @@ class _PatientConnection(KafkaConnection):
     """Times a request out after a silence, so a large batch gets through however slow the link."""
 
     def _request_timed_out(self, future: Any, sent_at: float, timeout_at: float) -> None:
-        is_waiting = self.connected and not future.is_done
-        if (
-            is_waiting
-            and (due := self.transport.last_read + timeout_at - sent_at) > time.monotonic()
-        ):
+        if self.closed or future.is_done:
+            return
+        due = self.transport.last_read + (timeout_at - sent_at)
+        if due > time.monotonic():
             self.net.call_at(due, lambda: self._request_timed_out(future, sent_at, timeout_at))
         else:
             super()._request_timed_out(future, sent_at, timeout_at)
