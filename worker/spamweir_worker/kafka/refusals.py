@@ -15,6 +15,7 @@ from kafka import TopicPartition, errors
 from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.codec.records import Records
 from spamweir_worker.kafka.codec.spans import Ints, Mask
+from spamweir_worker.kafka.failures import ClockError
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ class SentBatch:
     source_topic: str
     partitions: Ints
     offsets: Ints
+    has_fresh_timestamps: bool
 
 
 @dataclass
@@ -73,6 +75,7 @@ class BrokerRefusals:
     """Records that were too large even alone in their batch."""
     invalid: Origins = field(default_factory=Origins)
     needs_fresh_timestamps: bool = False
+    refuses_fresh_timestamps: bool = False
     last_error: str = ""
 
     def learn(self, batch: SentBatch, error: type[errors.KafkaError], named: list[int]) -> None:
@@ -86,13 +89,22 @@ class BrokerRefusals:
             rows = named or slice(None)  # From Kafka 2.4 on, the broker names them.
             self.invalid = self.invalid.plus(topic, partitions[rows], offsets[rows])
         elif error is errors.InvalidTimestampError:
-            # If it refuses the present time too, it takes nothing at all, and the loop waits.
             self.needs_fresh_timestamps = True
+            self.refuses_fresh_timestamps |= batch.has_fresh_timestamps
         else:
             return
         if error.message != self.last_error:
             log.warning("Topic %s refused a write: %s", self.topic_name, error.message)
         self.last_error = error.message
+
+    def raise_if_clock_refused(self) -> None:
+        """Raises ClockError once for each refusal of the present time."""
+        if self.refuses_fresh_timestamps:
+            self.refuses_fresh_timestamps = False
+            raise ClockError(
+                f"Topic {self.topic_name} refuses records that carry the present time: check this "
+                "machine's clock against the brokers', and the topic's message.timestamp.* settings"
+            )
 
     def forget_before(self, committed: Mapping[TopicPartition, int]) -> None:
         """Drop the origins that will not be read again."""

@@ -1,17 +1,20 @@
 """Writing records, and committing them together with the offsets of their input."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from kafka import TopicPartition
+from kafka.errors import KafkaError
 
 from spamweir_worker.config.settings import Cluster
 from spamweir_worker.kafka.admin import Topic
 from spamweir_worker.kafka.clients import batch_producer, init_transactions
 from spamweir_worker.kafka.codec.batches import HEADER
 from spamweir_worker.kafka.codec.packing import pack
-from spamweir_worker.kafka.codec.records import Records
+from spamweir_worker.kafka.codec.records import Records, now_ms
 from spamweir_worker.kafka.failures import FatalError, explaining_denial
 from spamweir_worker.kafka.group import GroupReader
 from spamweir_worker.kafka.private_api import producer as private_producer
@@ -60,8 +63,11 @@ class Writer:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         private_producer.abandon(self._producer)
+        if isinstance(error, KafkaError):
+            for refusals in self._refusals.values():
+                refusals.raise_if_clock_refused()
 
     def write(self, topic: Topic, records: Records) -> None:
         """Start sending records, which must be `within_size_limit`. It does not wait for acks.
@@ -78,6 +84,8 @@ class Writer:
                 f"({refusals.last_error}): check the topic's settings and the broker's limits, "
                 "or choose another --compression-type"
             )
+        if is_fresh := refusals.needs_fresh_timestamps:
+            records = replace(records, timestamps=np.full(len(records), now_ms()))
         self._producer.partitions_for(topic.name)  # The sender needs the topic's leaders.
         self._begin()
         safe_bytes = safe_batch_bytes(topic)
@@ -87,7 +95,8 @@ class Writer:
             if size > safe_bytes:
                 codec, body = compress_large(topic, packed.body)
                 packed = packed._replace(body=body, is_compressed=True)
-            sent = SentBatch(size, records.topic, records.partitions[rows], records.offsets[rows])
+            origins = records.topic, records.partitions[rows], records.offsets[rows]
+            sent = SentBatch(size, *origins, is_fresh)
             with explaining_denial("Write", "Topic", topic.name):
                 delivery = private_producer.Delivery(
                     self._producer, topic.name, packed, codec, partial(refusals.learn, sent)

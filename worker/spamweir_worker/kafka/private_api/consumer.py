@@ -52,6 +52,17 @@ def poll_whole_batches(consumer: KafkaConsumer) -> None:
     consumer._fetcher.PartitionRecords = _WholeBatches
 
 
+def prefetch_only_on_request(consumer: KafkaConsumer) -> None:
+    """A `poll` that finds batches waiting would ask for the next at once, however huge they are."""
+    take = consumer._fetcher.fetched_records
+
+    def fetched_records(*arguments: Any, **options: Any) -> tuple[Any, bool]:
+        fetched, has_more = take(*arguments, **options)
+        return fetched, has_more or bool(fetched)
+
+    consumer._fetcher.fetched_records = fetched_records
+
+
 def prefetch(consumer: KafkaConsumer) -> None:
     """Ask for the next batches now, so that they arrive while these are being worked on."""
     consumer._fetcher.send_fetches()
@@ -67,6 +78,10 @@ def take_prefetched(consumer: KafkaConsumer) -> dict[TopicPartition, list[Batch]
     """Unlike `poll`, this never waits, and never lets partitions change hands."""
     fetched: dict[TopicPartition, list[Batch]] = consumer._fetcher.fetched_records()[0]
     return fetched
+
+
+def is_receiving(consumer: KafkaConsumer) -> bool:
+    return bool(consumer._fetcher._manager.is_receiving)
 
 
 def position(consumer: KafkaConsumer, partition: TopicPartition) -> int | None:
