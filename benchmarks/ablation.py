@@ -62,7 +62,8 @@ NEUTRAL: dict[str, tuple[float, Trial]] = {
     "blocked_cost": (1.0, liars),
     "tail_share": (0.0, deployed),  # the threshold stays at its default
     "tail_slope": (1.0, deployed),
-    "prior_messages": (0.0, deployed),
+    "seeds_to_lower": (0.0, deployed),
+    "seeds_to_raise": (0.0, deployed),
     "min_threshold": (0.5, deployed),
     "max_threshold": (1.0, deployed),
     "credit_rate": (0.0, deployed),  # no counterweight

@@ -25,7 +25,8 @@ class PolicyConfig:
     # The spam threshold follows the operator's budget.
     tail_share: float = 0.1  # the highest-scoring good messages, to which a tail is fitted
     tail_slope: float = 0.8  # real tails fall faster than an exponential, which would be 1
-    prior_messages: float = 200.0  # this much evidence lowers it halfway from the default
+    seeds_to_lower: float = 200.0  # so many good seeds move it halfway down from the default
+    seeds_to_raise: float = 70.0  # and so many halfway up, since blocking is the worse error
     min_threshold: float = 0.7  # below it, text that the model knows nothing of would be blocked
     max_threshold: float = 0.99  # some seeds that are labelled good are spam
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from spamweir.config import CONFIG
 from spamweir.errors import UserError
-from spamweir.model.threshold import spam_threshold
+from spamweir.model.threshold import DEFAULT_LOG_ODDS, spam_threshold, threshold_log_odds
 from spamweir.model.verdicts import DEFAULT_BUDGET, Budget
 
 SAMPLES = st.lists(st.floats(-30, 30), max_size=400).map(np.array)
@@ -43,12 +43,12 @@ def test_an_impossible_budget_is_refused(share):
         Budget(share)
 
 
-def test_a_small_sample_raises_it_in_full_but_lowers_it_only_in_part():
-    good = np.random.default_rng(0).normal(0, 1.6, 200)
-    trusting = replace(CONFIG, prior_messages=0)
-    assert spam_threshold(good, Budget(), CONFIG) == spam_threshold(good, Budget(), trusting) > 0.9
-    low = good - 3
-    assert spam_threshold(low, Budget(), trusting) < spam_threshold(low, Budget(), CONFIG) < 0.9
+def test_a_small_sample_raises_it_further_than_it_lowers_it():
+    trusting = replace(CONFIG, seeds_to_lower=0, seeds_to_raise=0)
+    good = np.random.default_rng(0).normal(0, 1, 200)
+    good += DEFAULT_LOG_ODDS - threshold_log_odds(good, DEFAULT_BUDGET, trusting)
+    up, down = (threshold_log_odds(good + shift, DEFAULT_BUDGET, CONFIG) for shift in (1, -1))
+    assert 1 > up - DEFAULT_LOG_ODDS > DEFAULT_LOG_ODDS - down > 0
 
 
 @pytest.mark.parametrize(("blocked_by_parts", "expected"), [(2, 0.7), (3, 0.953)])

@@ -25,8 +25,8 @@ from spamweir.model.held_out import held_out_odds
 from spamweir.model.naive_bayes import SparseMultinomialNB
 from spamweir.model.scoring import Floats, Scorer
 from spamweir.model.table import bound_shape
-from spamweir.model.threshold import spam_threshold, threshold_log_odds
-from spamweir.model.verdicts import Budget
+from spamweir.model.threshold import DEFAULT_LOG_ODDS, spam_threshold, threshold_log_odds
+from spamweir.model.verdicts import DEFAULT_BUDGET, Budget
 from spamweir.store.lessons import Entry, Lesson
 
 STEEPNESS = 2  # a verdict goes from a tenth turned to nine tenths over about two log-odds
@@ -40,13 +40,14 @@ class GuardScores(NamedTuple):
     log_odds: Floats
     missed: float  # the share of spam
     blocked: float  # the share of good messages
+    is_strict: bool  # whether good seeds hold the default budget's threshold above the default
 
 
 class Impact(NamedTuple):
     """What a change to the model would do to the guard set. A negative `harm` is a gain."""
 
     harm: float
-    missed: float  # the part of it that is spam let through
+    missed: float  # the change in the share of spam missed
     scores: GuardScores
 
 
@@ -97,6 +98,7 @@ class GuardSet:
         """The impact of changing the log ratios of buckets, the last of which are measures.
 
         Blocking less earns nothing, or it would pay for letting any amount of spam through.
+        Nor does catching more while good messages score high, when it would pay for blocking them.
         """
         by_words, by_shape = (
             self._scales
@@ -106,7 +108,8 @@ class GuardSet:
         before = self._scores
         after = self._scored(before.words + by_words, before.unbounded + by_words + by_shape)
         missed, blocked = after.missed - before.missed, max(after.blocked - before.blocked, 0.0)
-        return Impact(missed + self._config.blocked_cost * blocked, missed, after)
+        counted = max(missed, 0.0) if after.is_strict else missed
+        return Impact(counted + self._config.blocked_cost * blocked, missed, after)
 
     def accept(self, impact: Impact) -> None:
         self._scores = impact.scores
@@ -126,7 +129,8 @@ class GuardSet:
         good = log_odds[self._good]
         threshold = threshold_log_odds(good, self._budget, self._config, self._good_parts)
         caught, blocked = self._shares @ expit(STEEPNESS * (log_odds - threshold))
-        return GuardScores(words, unbounded, log_odds, float(1 - caught), float(blocked))
+        is_strict = threshold_log_odds(good, DEFAULT_BUDGET, self._config) > DEFAULT_LOG_ODDS
+        return GuardScores(words, unbounded, log_odds, float(1 - caught), float(blocked), is_strict)
 
 
 def is_trusted(entry: Entry | None) -> TypeGuard[Lesson]:
