@@ -10,11 +10,14 @@ import numpy as np
 from benchmarks import abuse, campaigns
 from benchmarks.reports import processes, stream
 from benchmarks.rig import report
-from benchmarks.streams import AS_DEPLOYED, CORPORA, LABELLED, ORDERS, Measured, measure
+from benchmarks.streams import AS_DEPLOYED, CORPORA, LABELLED, ORDERS, Measured, measure, shuffled
 from spamweir.config import CONFIG, PolicyConfig
 from spamweir.datasets import read_corpus
 from spamweir.evaluation.simulation import Reporting
+from spamweir.feedback import Policy
 from spamweir.reports import DAY, MAX_LESSONS
+from spamweir.store.lesson_store import LessonStore
+from spamweir.training import train
 
 NO_LIMIT = 1_000_000
 SMALL_MODEL = 300  # lessons, so that a corpus fills it
@@ -49,6 +52,29 @@ def campaign(paths: list[Path], config: PolicyConfig) -> str:
     return f"{np.mean(shares):.0%}"
 
 
+def clean_seeds(paths: list[Path], config: PolicyConfig) -> str:
+    """Half of a corpus as seeds: good messages of the other corpora blocked, by the worst model."""
+    corpora = [read_corpus([path]) for path in paths]
+    good = [it.take(np.flatnonzero(~it.is_spam)[:LABELLED]).texts for it in corpora]
+    shares = []
+    for own, corpus in enumerate(corpora):
+        seeds = corpus.take(shuffled(corpus, 0)[: len(corpus) // 2])
+        others = [text for each, texts in enumerate(good) if each != own for text in texts]
+        shares.append(_share_blocked(train(seeds.messages, seeds.is_spam).store, others, config))
+    return f"{max(shares):.1%}"
+
+
+def wrong_seeds(paths: list[Path], config: PolicyConfig) -> str:
+    """Half of a corpus as seeds, with one spam in fifty labelled good: spam blocked."""
+    shares = []
+    for corpus in (read_corpus([path]) for path in paths):
+        seeds, rest = map(corpus.take, np.array_split(shuffled(corpus, 0), 2))
+        labels = seeds.is_spam & (np.cumsum(seeds.is_spam) % 50 > 0)
+        spam = rest.take(np.flatnonzero(rest.is_spam)).texts
+        shares.append(_share_blocked(train(seeds.messages, labels).store, spam, config))
+    return f"{np.mean(shares):.1%}"
+
+
 # For each constant, the value that switches its mechanism off, and the trial that shows the cost.
 NEUTRAL: dict[str, tuple[float, Trial]] = {
     "size_limit": (math.inf, liars),
@@ -64,15 +90,15 @@ NEUTRAL: dict[str, tuple[float, Trial]] = {
     "tail_slope": (1.0, deployed),
     "seeds_to_lower": (0.0, deployed),
     "seeds_to_raise": (0.0, deployed),
-    "min_threshold": (0.5, deployed),
-    "max_threshold": (1.0, deployed),
+    "min_threshold": (0.5, clean_seeds),
+    "max_threshold": (1.0, wrong_seeds),
     "credit_rate": (0.0, deployed),  # no counterweight
     "traffic_share": (1.0, deployed),
     "traffic_ceiling": (1.0, deployed),
     "settled_threshold": (0.0, deployed),
     "half_life": (2**62, full_model),
 }
-TRIALS: dict[str, Trial] = {it.__name__: it for it in (deployed, full_model, liars, campaign)}
+TRIALS: dict[str, Trial] = {trial.__name__: trial for _, trial in NEUTRAL.values()}
 
 
 def _streamed(
@@ -85,6 +111,11 @@ def _streamed(
     by_corpus = np.mean(runs, axis=1)
     mean, worst = Measured(*by_corpus.mean(axis=0)), Measured(*by_corpus.max(axis=0))
     return f"{mean.good_blocked:.2%} / {worst.good_blocked:.2%}, {mean.spam_delivered:.1%}"
+
+
+def _share_blocked(store: LessonStore, texts: list[str], config: PolicyConfig) -> float:
+    threshold = Policy(store, config=config).spam_threshold()
+    return float(np.mean(store.model.scorer().score(texts) > threshold))
 
 
 def _targets(paths: list[Path], config: PolicyConfig) -> list[abuse.Target]:
