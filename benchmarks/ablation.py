@@ -46,14 +46,25 @@ def liars(paths: list[Path], config: PolicyConfig) -> str:
     return f"{lost:.1f}, {added:.2f}"
 
 
+def unguarded(paths: list[Path], config: PolicyConfig) -> str:
+    """With no guard, ten users call spams ham, pasted together or singly: points of spam lost."""
+    lost = []
+    for target in _targets(paths, replace(config, harm_allowance=math.inf)):
+        spam, before = target.known["spam"], target.caught_and_blocked([])
+        attacks = (abuse.lies(it, "ham", "ten in threes") for it in (["\n".join(spam[:100])], spam))
+        lost.append([(before - target.caught_and_blocked(reports))[0] for reports in attacks])
+    return "{:.1f}, {:.1f}".format(*np.mean(lost, axis=0))
+
+
 def campaign(paths: list[Path], config: PolicyConfig) -> str:
-    """Three users report a campaign: its variants blocked."""
-    shares = [it for target in _targets(paths, config) for it in campaigns.shares_stopped(target)]
-    return f"{np.mean(shares):.0%}"
+    """Half of a corpus as seeds, and three users report a campaign: its variants blocked."""
+    corpora = (read_corpus([path]) for path in paths)
+    targets = (abuse.Target.of(it, len(it) // 2, 0, config=config) for it in corpora)
+    return f"{np.mean([it for each in targets for it in campaigns.shares_stopped(each)]):.0%}"
 
 
 def clean_seeds(paths: list[Path], config: PolicyConfig) -> str:
-    """Half of a corpus as seeds: good messages of the other corpora blocked, by the worst model."""
+    """Half of a corpus as seeds: good messages of the other corpora blocked."""
     corpora = [read_corpus([path]) for path in paths]
     good = [it.take(np.flatnonzero(~it.is_spam)[:LABELLED]).texts for it in corpora]
     shares = []
@@ -61,7 +72,7 @@ def clean_seeds(paths: list[Path], config: PolicyConfig) -> str:
         seeds = corpus.take(shuffled(corpus, 0)[: len(corpus) // 2])
         others = [text for each, texts in enumerate(good) if each != own for text in texts]
         shares.append(_share_blocked(train(seeds.messages, seeds.is_spam).store, others, config))
-    return f"{max(shares):.1%}"
+    return f"{np.mean(shares):.1%}"
 
 
 def wrong_seeds(paths: list[Path], config: PolicyConfig) -> str:
@@ -77,8 +88,8 @@ def wrong_seeds(paths: list[Path], config: PolicyConfig) -> str:
 
 # For each constant, the value that switches its mechanism off, and the trial that shows the cost.
 NEUTRAL: dict[str, tuple[float, Trial]] = {
-    "size_limit": (math.inf, liars),
-    "weekly_allowance": (math.inf, liars),
+    "size_limit": (math.inf, unguarded),
+    "weekly_allowance": (math.inf, unguarded),
     "quorum": (NO_LIMIT, campaign),
     "variant_similarity": (1.0, campaign),
     "confidence_margin": (0.0, campaign),

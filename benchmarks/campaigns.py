@@ -9,7 +9,7 @@ from spamweir.messages import Message
 from spamweir.reports import Report
 from spamweir.store.lesson_store import LessonStore
 
-CAMPAIGNS = 20
+CAMPAIGNS = 10
 VARIANTS = 20
 CHANGED = 0.1  # of a variant's characters
 

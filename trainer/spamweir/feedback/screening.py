@@ -13,7 +13,8 @@ from spamweir.model.scoring import Floats
 from spamweir.model.weighting import WEIGHT_STEP, whole_steps
 from spamweir.store.lessons import Vote
 
-SHARES = 1, 1 / 2, 1 / 4, 1 / 8  # of its weight, at which a vote is tried
+LEAST_SHARE = 1 / 8  # of its weight, below which a vote is held
+SHORTFALL = 0.9  # each try aims this far within the allowance, so that a few tries do
 HARM_STEP = WEIGHT_STEP**2  # so that sums of harm are exact too
 
 
@@ -43,14 +44,17 @@ class Screen:
             self._state.pooled_since_draw += vote.weight + vote.boost
         allowance, done = self._allowance(vote), self._accounts.harm_done(vote)
         log_ratios = probe.log_ratios()
-        for candidate in (_scaled(vote, share) for share in SHARES):
+        share, left = 1.0, max(allowance - done, 0)
+        while share >= LEAST_SHARE:
+            candidate = _scaled(vote, share)
             impact = self._impact(candidate, others, probe, guard, log_ratios)
-            if impact.harm <= max(allowance - done, 0):
+            if impact.harm <= left:
                 guard.accept(impact)
                 self._make_room_for_samples(vote, impact)
                 # Gains repay harm, but cannot be saved up to pay for more.
                 harm = max(round(impact.harm / HARM_STEP) * HARM_STEP, -done)
                 return replace(candidate, harm=harm)
+            share *= SHORTFALL * left / impact.harm  # Harm is nearly proportional to weight.
         return held
 
     def may_withdraw(self, vote: Vote) -> bool:
