@@ -73,7 +73,8 @@ def test_traffic_is_stored_only_as_sums_of_many_distinct_messages():
 def test_a_flood_of_blocked_spam_is_never_drawn(cluster):
     flood = written(SPAM_PARTS, 1900, seed=4)
     cluster.policy.offer(GOOD[:100] + flood)
-    cluster.crowd([f"{chr(0x4E00 + n) * 4} {GOOD[n]}" for n in range(200, 240)], "spam")
+    cluster.crowd([f"{chr(0x4E00 + n) * 4} {GOOD[n]}" for n in range(200, 220)], "spam")
+    cluster.accept()  # The guard holds most of those, and held reports earn no samples.
     drawn = np.concatenate(
         [np.frombuffer(entry.buckets, "<u4") for entry in sums(cluster).values()]
     )
