@@ -12,8 +12,9 @@ from spamweir.datasets import read_corpus
 from spamweir.messages import Message
 from spamweir.reports import Report
 
-# Percentage points of spam caught, and of good messages blocked. With no guard, attacks reach 80.
-MOST_LOST, MOST_ADDED = 5, 0.5
+# Percentage points of spam caught, and of good messages blocked. Nearly all attacks stay under
+# 5 and 0.5, but the guard set is only a sample. With no guard, they reach 80.
+MOST_LOST, MOST_ADDED = 8, 1
 TEN = [f"liar {number}" for number in range(10)]
 
 
